@@ -1,0 +1,102 @@
+package stats
+
+// Inventory lists the files that hold a table's rows.
+type Inventory struct {
+	Files []DataFile
+	// Groups has one entry for each of the table's Partitions, in their order, or
+	// a single one for a table without partition columns.
+	Groups []Group
+	// Unregistered are partition folders with data that the catalog does not list.
+	Unregistered []Unregistered
+	Problems     []Problem
+}
+
+// DataFile is a file that the engine reads.
+type DataFile struct {
+	File
+	// Group indexes Inventory.Groups.
+	Group int
+	// Foreign marks a file that is not Parquet by declaration, so has no footer to read.
+	Foreign bool
+	// Entry is set for table formats that describe each file.
+	Entry *Entry
+}
+
+// Entry is what a manifest says about a data file. The file's Size is the manifest's too.
+type Entry struct {
+	Rows        int64
+	DeletedRows int64
+	// Nulls holds the null counts of top-level columns, in the order of the table's Columns.
+	Nulls []Opt[int64]
+}
+
+// Group is the listing of one partition, or of an unpartitioned table.
+type Group struct {
+	// Files and Bytes cover the data files.
+	Files, Bytes int64
+	// PlannerBytes is what Spark's planner sums when it lists the folder, and
+	// AnalyzeBytes what its ANALYZE stores. Both count some files that hold no rows.
+	PlannerBytes, AnalyzeBytes int64
+	// Missing marks a folder that does not exist, and Incomplete one that could
+	// not be listed in full.
+	Missing, Incomplete bool
+}
+
+// Unregistered is a partition folder that the catalog does not know.
+type Unregistered struct {
+	Partition
+	Files, Bytes int64
+}
+
+// Problem is a file or folder that could not be read.
+type Problem struct {
+	// Code is LocationMissing, FileMissing or FileUnreadable.
+	Code Code
+	Path string
+	// Err names the cause.
+	Err error
+}
+
+// Observation is what a table's footers show.
+type Observation struct {
+	// Rows sums the footers, before deletes. It is unknown if a needed footer could not be read.
+	Rows Opt[int64]
+	// Sampled marks figures extrapolated from some of the footers; RowsLow and
+	// RowsHigh are then the 95% interval, and otherwise equal Rows.
+	Sampled           bool
+	RowsLow, RowsHigh int64
+	FootersRead       int64
+	UncompressedBytes Opt[int64]
+	// Columns is in the order of the table's Columns.
+	Columns []ColumnObservation
+	// Groups is in the order of the inventory's Groups.
+	Groups []GroupObservation
+	// Mismatches describes files whose manifest entry disagrees with the footer.
+	Mismatches []Mismatch
+	Problems   []Problem
+}
+
+// GroupObservation is what the footers of one partition show.
+type GroupObservation struct {
+	// Rows is known only when every footer of the group was read.
+	Rows Opt[int64]
+	// Columns is kept only for partitions that have column statistics to compare.
+	Columns []ColumnObservation
+}
+
+// ColumnObservation is what the footers show about one top-level column.
+type ColumnObservation struct {
+	CompressedBytes, UncompressedBytes int64
+	// Nulls, Min and Max are known only when every row group proves them. Rows of
+	// files that lack the column count as nulls.
+	Nulls    Opt[int64]
+	Min, Max Bound
+}
+
+// Mismatch is a disagreement between a manifest entry and its file.
+type Mismatch struct {
+	Path   string
+	Detail string
+	// Bytes is the file's size, to weigh the damage by.
+	Bytes int64
+}

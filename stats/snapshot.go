@@ -1,0 +1,63 @@
+package stats
+
+// Snapshot is what an Iceberg table's metadata says about its current state.
+type Snapshot struct {
+	// ID is unknown for a table that was never written to.
+	ID            Opt[int64]
+	FormatVersion int
+	// Partitioned is set when the current spec has a field that is not void.
+	Partitioned bool
+	// Summary holds total-records, total-files-size and total-data-files.
+	Summary Claim
+
+	// The sums over the live manifest entries.
+	DataRows, DataBytes, DataFiles int64
+	DeleteBytes, DeleteFiles       int64
+	// DeletedRows is the number of distinct rows of live data files that position
+	// deletes and deletion vectors remove; unknown if one could not be read.
+	DeletedRows Opt[int64]
+	// EqualityReach is the number of remaining rows in files that equality deletes
+	// apply to: the most that they can remove.
+	EqualityReach int64
+	// EqualityDeletes is the number of records in the equality delete files that apply.
+	EqualityDeletes int64
+	// SplitRows is the row count that Spark derives from the planned splits.
+	SplitRows int64
+	// Partitions is the number of partitions with live data files.
+	Partitions int64
+
+	// Statistics lists the Puffin files: the current snapshot's, then its
+	// ancestors' from the nearest, then those that no ancestor owns.
+	Statistics []SnapshotStatistics
+	// PartitionStatistics is the nearest partition statistics file, if any.
+	PartitionStatistics *SnapshotStatistics
+}
+
+// Lineage relates the snapshot that statistics describe to the current one.
+type Lineage string
+
+// The lineages. Detached covers expired snapshots and other branches.
+const (
+	Current  Lineage = "current"
+	Ancestor Lineage = "ancestor"
+	Detached Lineage = "detached"
+)
+
+// SnapshotStatistics is a Puffin or partition statistics file.
+type SnapshotStatistics struct {
+	SnapshotID int64
+	Location   string
+	Lineage    Lineage
+	// Rows is the number of records in that snapshot or, for partition
+	// statistics, the sum over the file.
+	Rows Opt[int64]
+	// ChangedRows counts rows added or deleted since; compaction counts as none.
+	ChangedRows Opt[int64]
+	// Columns holds distinct counts, keyed by the column's current lower-case name.
+	Columns map[string]ColumnClaim
+	// Conflicts describes where the file disagrees with the manifests, and
+	// Malformed each value in it that could not be parsed.
+	Conflicts, Malformed []string
+	// Err is set when the file is missing or unreadable.
+	Err error
+}
