@@ -1,4 +1,11 @@
 // Package parquetfooter reads the metadata at the end of Parquet files.
+//
+// A file ends with its metadata in Thrift's compact encoding, the metadata's
+// length in four little-endian bytes, and "PAR1". A Decoder reads the fields that
+// statvet uses and skips the rest. It believes no length beyond the bytes present,
+// and drops a minimum and maximum that the writer may have sorted wrongly.
+//
+// A Decoder serves one goroutine. Schemas are immutable and may be shared.
 package parquetfooter
 
 import "statvet/stats"
@@ -11,6 +18,8 @@ type Footer struct {
 	// Schema is immutable, and usually shared between files that have the same one.
 	Schema    *Schema
 	RowGroups []RowGroup
+	// Metadata is the encoded form, from which Decode gives this Footer again.
+	Metadata []byte
 }
 
 // RowGroup is a horizontal slice of a file.
@@ -54,6 +63,9 @@ type Schema struct {
 	// Fields are the top-level columns.
 	Fields []Field
 	Leaves []Leaf
+
+	// formats is in the order of Leaves.
+	formats []valueFormat
 }
 
 // Field is a node of the logical schema, as Spark reads it: the wrapper groups of
