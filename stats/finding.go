@@ -17,8 +17,6 @@ const (
 	LocationMissing       Code = "location-missing"
 	FileMissing           Code = "file-missing"
 	FileUnreadable        Code = "file-unreadable"
-	// DeletesUncounted means that the engine plans with rows that were deleted.
-	DeletesUncounted Code = "deletes-uncounted"
 )
 
 // Severity is a finding's effect on query plans.

@@ -37,6 +37,8 @@ type Group struct {
 	// PlannerBytes is what Spark's planner sums when it lists the folder, and
 	// AnalyzeBytes what its ANALYZE stores. Both count some files that hold no rows.
 	PlannerBytes, AnalyzeBytes int64
+	// FolderBytes covers every file at any depth, hidden ones included.
+	FolderBytes int64
 	// Missing marks a folder that does not exist, and Incomplete one that could
 	// not be listed in full.
 	Missing, Incomplete bool

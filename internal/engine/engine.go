@@ -1,0 +1,94 @@
+// Package engine knows which of a table's statistics each query engine reads.
+package engine
+
+import (
+	"slices"
+
+	"statvet/stats"
+)
+
+// Names of the places where statistics are kept.
+const (
+	SparkKeys = "Spark's keys"
+	HiveKeys  = "Hive's keys"
+	Summary   = "the snapshot summary"
+)
+
+// Valid reports whether statvet knows the engine.
+func Valid(e stats.Engine) bool {
+	return slices.Contains([]stats.Engine{stats.Spark, stats.Trino, stats.Hive, stats.Impala}, e)
+}
+
+// Title returns the engine's name as it is written in a sentence.
+func Title(e stats.Engine) string {
+	return map[stats.Engine]string{stats.Spark: "Spark", stats.Trino: "Trino", stats.Hive: "Hive", stats.Impala: "Impala"}[e]
+}
+
+// Read returns the statistics that the engine takes from a table's or partition's
+// claims, and where they are kept. The source is empty where it finds none.
+func Read(e stats.Engine, claims *stats.Claims) (claim stats.Claim, source string) {
+	hive := claims.Hive
+	if e == stats.Spark && claims.Spark != nil {
+		return *claims.Spark, SparkKeys
+	}
+	// The metastore writes a size of 0 where it has not looked.
+	if hive.Bytes.Value == 0 && hive.Rows != stats.Some[int64](0) {
+		hive.Bytes = stats.Opt[int64]{}
+	}
+	if e == stats.Spark {
+		return sparkReadsHive(hive)
+	}
+	if !hive.Rows.Known && !hive.Bytes.Known && len(hive.Columns) == 0 && len(hive.Malformed) == 0 {
+		return stats.Claim{}, ""
+	}
+	return hive, HiveKeys
+}
+
+// sparkReadsHive keeps what is positive, and nothing unless a size is.
+func sparkReadsHive(hive stats.Claim) (claim stats.Claim, source string) {
+	positive := func(n stats.Opt[int64]) stats.Opt[int64] {
+		if n.Value > 0 {
+			return n
+		}
+		return stats.Opt[int64]{}
+	}
+	claim = stats.Claim{Rows: positive(hive.Rows), Bytes: positive(hive.Bytes), RawBytes: positive(hive.RawBytes)}
+	if !claim.Bytes.Known && !claim.RawBytes.Known {
+		return stats.Claim{}, ""
+	}
+	return claim, HiveKeys
+}
+
+// ReadTable is Read for the table as a whole, in any format.
+func ReadTable(e stats.Engine, table *stats.Table) (claim stats.Claim, source string) {
+	claims := &table.Claims
+	switch {
+	case table.Snapshot != nil:
+		return table.Snapshot.Summary, Summary
+	case e == stats.Trino && !claims.Hive.Rows.Known && claims.Spark != nil && claims.Spark.Rows.Known:
+		return *claims.Spark, SparkKeys
+	}
+	return Read(e, claims)
+}
+
+// ByPartition reports whether the engine adds up partition statistics, column
+// statistics included, and has no use for the table's own.
+func ByPartition(e stats.Engine, table *stats.Table) bool {
+	return (e == stats.Trino || e == stats.Hive) && len(table.PartitionColumns()) > 0
+}
+
+// Analyzable returns the columns for which the engine can collect statistics.
+func Analyzable(e stats.Engine, table *stats.Table) []stats.Column {
+	var columns []stats.Column
+	for _, column := range table.Columns {
+		kind := column.Type.Kind
+		switch {
+		case kind.Nested(), kind == stats.Variant, kind == stats.Void, kind == stats.Other:
+		case kind == stats.Time && e != stats.Trino:
+		case column.Partition && e != stats.Spark:
+		default:
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}

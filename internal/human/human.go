@@ -1,0 +1,43 @@
+// Package human words figures for messages.
+package human
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Bytes writes a size in powers of 1024.
+func Bytes(n int64) string {
+	if n < 0 {
+		return fmt.Sprintf("%d B", n)
+	}
+	return humanize.IBytes(uint64(n))
+}
+
+// Count writes a number with its noun, "1 row" or "2,000 rows".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// Percent writes a share, and never rounds some down to none.
+func Percent(share float64) string {
+	if share > 0 && share < 0.01 {
+		return "under 1%"
+	}
+	return fmt.Sprintf("%.0f%%", math.Round(100*share))
+}
+
+// List joins the first few items and counts the others.
+func List(items []string, separator string) string {
+	const shown = 3
+	if len(items) <= shown {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], separator), len(items)-shown)
+}
