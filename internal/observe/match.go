@@ -1,0 +1,84 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"statvet/parquetfooter"
+	"statvet/stats"
+)
+
+// absent is the field index of a column that a file does not store.
+const absent = -1
+
+// keptMatches bounds the schemas held for a table whose files all differ.
+const keptMatches = 256
+
+// matcher finds a table's columns in the schemas of its files.
+type matcher struct {
+	columns []stats.Column
+
+	mu    sync.Mutex
+	known map[*parquetfooter.Schema][]int
+}
+
+// fields returns the index in schema.Fields of each column, or absent.
+func (m *matcher) fields(schema *parquetfooter.Schema) []int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	fields, ok := m.known[schema]
+	if !ok {
+		if m.known == nil || len(m.known) >= keptMatches {
+			m.known = map[*parquetfooter.Schema][]int{}
+		}
+		fields = matchFields(m.columns, schema.Fields)
+		m.known[schema] = fields
+	}
+	return fields
+}
+
+func matchFields(columns []stats.Column, fields []parquetfooter.Field) []int {
+	index := fieldIndex{map[int]int{}, map[string]int{}, map[string]int{}}
+	for i, field := range slices.Backward(fields) { // the first of equal names wins
+		index.byName[field.Name], index.byLowerName[strings.ToLower(field.Name)] = i, i
+		if field.ID != 0 {
+			index.byID[field.ID] = i
+		}
+	}
+	matches := make([]int, len(columns))
+	for i := range columns {
+		matches[i] = index.find(&columns[i])
+	}
+	return matches
+}
+
+type fieldIndex struct {
+	byID                map[int]int
+	byName, byLowerName map[string]int
+}
+
+func (x fieldIndex) find(column *stats.Column) int {
+	if column.Partition {
+		return absent
+	}
+	if column.ID != 0 && len(x.byID) > 0 {
+		// The name proves nothing here: it may be that of a dropped column.
+		if i, ok := x.byID[column.ID]; ok {
+			return i
+		}
+		return absent
+	}
+	names := append([]string{column.Name}, column.FileNames...)
+	for _, name := range names {
+		if i, ok := x.byName[name]; ok {
+			return i
+		}
+	}
+	for _, name := range names {
+		if i, ok := x.byLowerName[strings.ToLower(name)]; ok {
+			return i
+		}
+	}
+	return absent
+}

@@ -1,0 +1,199 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"statvet/parquetfooter"
+	"statvet/stats"
+)
+
+// Request names the table to scan.
+type Request struct {
+	Table     *stats.Table
+	Inventory *stats.Inventory
+	// Each, if set, is called once for every footer, concurrently. The footer is
+	// valid only during the call. fields, which must not be changed, has for each of
+	// Table.Columns the index into footer.Schema.Fields, or -1.
+	Each func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int)
+}
+
+const (
+	// slotBytes is how much footer one of the scanner's slots pays for. A longer
+	// footer takes more slots, so that memory does not grow with its length times
+	// the concurrency.
+	slotBytes = 512 << 10
+	// columnFooterBytes guesses a footer's length before the first is read.
+	columnFooterBytes = 500
+)
+
+// scan is the state that the workers on one table share.
+type scan struct {
+	*Scanner
+	Request
+	plan    *plan
+	matcher matcher
+	stores  storeQueue
+	// groups has an entry for each group whose columns are wanted.
+	groups map[int]*groupColumns
+	// footerBytes is the length of the latest footer.
+	footerBytes atomic.Int64
+}
+
+type groupColumns struct {
+	mu   sync.Mutex
+	sums []columnSum
+}
+
+type job struct {
+	*pick
+	cacheEntry []byte
+}
+
+// Scan reads and merges the footers of a table's files. A file that cannot be read
+// becomes a Problem; the only error is the context's.
+func (s *Scanner) Scan(ctx context.Context, req Request) (*stats.Observation, error) {
+	sc := s.newScan(req)
+	jobs := make(chan job, cacheBatch)
+	workers := make([]worker, min(s.opts.Concurrency, len(sc.plan.picks)))
+	var running sync.WaitGroup
+	for i := range workers {
+		workers[i].scan = sc
+		running.Go(func() {
+			for j := range jobs {
+				workers[i].read(ctx, j)
+			}
+		})
+	}
+	sc.feed(ctx, jobs)
+	running.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	sc.stores.flush(ctx)
+	return sc.observation(workers), nil
+}
+
+func (s *Scanner) newScan(req Request) *scan {
+	columns := req.Table.Columns
+	sc := &scan{
+		Scanner: s, Request: req,
+		plan:    newPlan(req.Inventory.Files, s.opts.MaxFooters),
+		matcher: matcher{columns: columns},
+		stores:  storeQueue{cache: s.opts.Cache},
+		groups:  map[int]*groupColumns{},
+	}
+	sc.footerBytes.Store(int64(len(columns)) * columnFooterBytes)
+	for g := range req.Table.Partitions {
+		if len(req.Table.Partitions[g].Claims.Hive.Columns) > 0 {
+			sc.groups[g] = &groupColumns{sums: make([]columnSum, len(columns))}
+		}
+	}
+	return sc
+}
+
+// feed hands out the picks with their cache entries, and closes jobs.
+func (sc *scan) feed(ctx context.Context, jobs chan<- job) {
+	defer close(jobs)
+	files := make([]*stats.DataFile, 0, cacheBatch)
+	for batch := range slices.Chunk(sc.plan.picks, cacheBatch) {
+		if ctx.Err() != nil {
+			return
+		}
+		files = files[:0]
+		for i := range batch {
+			files = append(files, batch[i].file)
+		}
+		for i, entry := range sc.lookup(ctx, files) {
+			jobs <- job{&batch[i], entry}
+		}
+	}
+}
+
+// slotsPerFooter never takes more than half of the slots, so two cores stay busy.
+func (sc *scan) slotsPerFooter() int64 {
+	return max(1, min(sc.footerBytes.Load()/slotBytes, int64(sc.opts.Concurrency/2)))
+}
+
+// worker reads one file at a time, and adds up what it has read.
+type worker struct {
+	*scan
+	// current is the file in hand, and total all so far.
+	current, total    []columnSum
+	footers           int64
+	uncompressedBytes int64
+	mismatches        []stats.Mismatch
+	problems          []stats.Problem
+}
+
+func (w *worker) read(ctx context.Context, j job) {
+	var entry CacheEntry
+	err := w.withFooter(ctx, j.file, j.cacheEntry, w.slotsPerFooter(), func(footer loaded) {
+		w.merge(j.pick, footer)
+		if w.opts.Cache == nil || footer.cached || footer.size != j.file.Size {
+			return
+		}
+		if key, ok := cacheKey(j.file); ok {
+			entry = CacheEntry{Key: key, Data: w.codec.pack(footer.Footer)}
+		}
+	})
+	j.read = err == nil || IsEmpty(err)
+	if err != nil {
+		w.fail(j.file, err)
+	} else if entry.Data != nil {
+		w.stores.add(ctx, entry)
+	}
+}
+
+func (w *worker) fail(file *stats.DataFile, err error) {
+	problem := stats.Problem{Code: stats.FileUnreadable, Path: file.Path, Err: err}
+	if errors.Is(err, fs.ErrNotExist) {
+		problem.Code = stats.FileMissing
+	}
+	w.problems = append(w.problems, problem)
+	if wrong, ok := errors.AsType[sizeError](err); ok && file.Entry != nil {
+		w.mismatches = append(w.mismatches, stats.Mismatch{Path: file.Path, Detail: sizeDifference(file, wrong.size), Bytes: file.Size})
+	}
+}
+
+func (w *worker) merge(p *pick, footer loaded) {
+	w.footerBytes.Store(int64(len(footer.Metadata)))
+	columns, fields := w.Table.Columns, w.matcher.fields(footer.Schema)
+	if w.Each != nil {
+		w.Each(p.file, footer.Footer, fields)
+	}
+	if w.total == nil {
+		w.current, w.total = make([]columnSum, len(columns)), make([]columnSum, len(columns))
+	}
+	for i := range columns {
+		w.current[i] = fileColumn(footer.Footer, &columns[i], fields[i])
+	}
+	if p.file.Entry != nil {
+		if detail := compareEntry(p.file, footer, columns, fields, w.current); detail != "" {
+			w.mismatches = append(w.mismatches, stats.Mismatch{Path: p.file.Path, Detail: detail, Bytes: footer.size})
+		}
+	}
+	if group := w.groups[p.file.Group]; group != nil {
+		group.mu.Lock()
+		addColumns(group.sums, w.current, 1)
+		group.mu.Unlock()
+	}
+	addColumns(w.total, w.current, p.weight)
+	w.uncompressedBytes += weigh(uncompressedBytes(footer.Footer), p.weight)
+	w.footers++
+	p.rows = footer.Rows
+}
+
+// uncompressedBytes covers the columns that the table has dropped, as file sizes do.
+func uncompressedBytes(footer *parquetfooter.Footer) (total int64) {
+	for _, group := range footer.RowGroups {
+		for i := range group.Chunks {
+			total += group.Chunks[i].UncompressedBytes
+		}
+	}
+	return total
+}
