@@ -1,0 +1,273 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"statvet/stats"
+)
+
+// This file words one table's figures for both the detail and html formats.
+
+// fact is a labelled line. Alarm marks one that the reader must not miss.
+type fact struct {
+	Label, Text string
+	Alarm       bool
+}
+
+type facts []fact
+
+// add leaves out a fact that has nothing to say.
+func (f *facts) add(label, text string) {
+	if text != "" && text != none {
+		*f = append(*f, fact{Label: label, Text: text})
+	}
+}
+
+// kind describes the table in a few words.
+func kind(card *stats.Scorecard) string {
+	text := strings.TrimSpace(string(card.Format) + " table")
+	if card.Format == stats.FormatParquet {
+		text = "Parquet files without a catalog"
+	}
+	if card.Engine != "" {
+		text += ", judged for " + string(card.Engine)
+	}
+	return text
+}
+
+// comparison sets a believed figure beside the actual one.
+type comparison struct{ Label, Believed, Actual, Gap string }
+
+func comparisons(card *stats.Scorecard) []comparison {
+	catalog, actual := &card.Catalog, &card.Actual
+	rows := []comparison{
+		{"rows", show(catalog.Rows, humanize.Comma), actualRows(actual, humanize.Comma), gap(catalog.Rows, actual.Rows)},
+		{"size", show(catalog.Bytes, size), show(actual.Bytes, size), gap(catalog.Bytes, actual.Bytes)},
+		{"files", none, show(actual.Files, humanize.Comma), ""},
+	}
+	return slices.DeleteFunc(rows, func(c comparison) bool { return c.Believed == none && c.Actual == none })
+}
+
+// gap says how far a believed figure is off, from 1% on.
+func gap(believed, actual stats.Opt[int64]) string {
+	if believed.Value <= 0 || actual.Value <= 0 {
+		return ""
+	}
+	switch ratio := float64(believed.Value) / float64(actual.Value); {
+	case ratio <= 0.5:
+		return times(actual.Value, believed.Value) + " too low"
+	case ratio <= 0.99:
+		return fmt.Sprintf("%.0f%% too low", 100*(1-ratio))
+	case ratio >= 2:
+		return times(believed.Value, actual.Value) + " too high"
+	case ratio >= 1.01:
+		return fmt.Sprintf("%.0f%% too high", 100*(ratio-1))
+	}
+	return ""
+}
+
+func catalogFacts(card *stats.Scorecard) facts {
+	var f facts
+	f.add("source", card.Catalog.Source)
+	switch actual := &card.Actual; actual.RowsBasis {
+	case stats.RowsEstimate:
+		f.add("rows", fmt.Sprintf("estimated from a sample of footers; 95%% interval %s to %s",
+			show(actual.RowsLow, humanize.Comma), show(actual.RowsHigh, humanize.Comma)))
+	case stats.RowsRange:
+		f.add("rows", "known only as a range without a scan of the data")
+	}
+	if card.Changed.Value >= 0.005 {
+		f.add("changed", fmt.Sprintf("%.0f%% of the data since the statistics were taken", 100*card.Changed.Value))
+	}
+	if card.Partitions != nil {
+		f.add("partitions", coverage(card.Partitions))
+	}
+	return f
+}
+
+func coverage(c *stats.Coverage) string {
+	text := humanize.Comma(int64(c.Total))
+	if c.Fresh+c.Stale+c.Missing > 0 {
+		text += fmt.Sprintf(": %d fresh, %d stale, %d without statistics", c.Fresh, c.Stale, c.Missing)
+	}
+	if c.Unregistered > 0 {
+		text += fmt.Sprintf("; %d more in storage that the catalog does not list", c.Unregistered)
+	}
+	return text
+}
+
+// scoreLine is a dimension's score with the findings that it lost points to.
+type scoreLine struct{ Label, Score, Lost string }
+
+func scoreLines(card *stats.Scorecard) []scoreLine {
+	if card.Scores == (stats.Scores{}) {
+		return nil
+	}
+	var lines []scoreLine
+	for _, d := range dimensions(&card.Scores) {
+		var losses []string
+		for i := range card.Findings {
+			if points := card.Findings[i].Lost[d.Dimension]; points > 0 {
+				losses = append(losses, fmt.Sprintf("-%d %s", points, card.Findings[i].Code))
+			}
+		}
+		line := scoreLine{string(d.Dimension), show(d.Score, strconv.Itoa), join(losses)}
+		if !d.Score.Known {
+			line.Lost = "does not apply"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// cost gives the points that a finding takes, such as "-40 freshness".
+func cost(finding *stats.Finding) string {
+	var parts []string
+	for _, d := range dimensions(&stats.Scores{}) {
+		if points := finding.Lost[d.Dimension]; points > 0 {
+			parts = append(parts, fmt.Sprintf("-%d %s", points, d.Dimension))
+		}
+	}
+	return join(parts)
+}
+
+func findingFacts(finding *stats.Finding) facts {
+	var f facts
+	f.add("columns", join(finding.Columns))
+	f.add("partitions", join(finding.Partitions))
+	f.add("files", join(finding.Files))
+	f.add("advice", finding.Advice)
+	return f
+}
+
+func plannerFacts(card *stats.Scorecard) facts {
+	planner := &card.Planner
+	if !planner.Bytes.Known {
+		return nil
+	}
+	long := func(bytes int64) string {
+		if sizeUnknown(bytes) {
+			return "unknown, which Spark takes as " + size(bytes)
+		}
+		return size(bytes)
+	}
+	var f facts
+	f.add("plans with", long(planner.Bytes.Value))
+	f.add("basis", planner.Basis)
+	if planner.FreshBytes.Known && planner.FreshBytes != planner.Bytes {
+		f.add("if fresh", long(planner.FreshBytes.Value))
+	}
+	if planner.Broadcast.Known {
+		f = append(f, fact{"broadcast", broadcastVerdict(card), card.Has(stats.UnsafeBroadcast)})
+	}
+	return f
+}
+
+func broadcastVerdict(card *stats.Scorecard) string {
+	planner := &card.Planner
+	if planner.ThresholdBytes.Value < 0 {
+		return "no: automatic broadcasts are turned off"
+	}
+	threshold := "the threshold of " + show(planner.ThresholdBytes, size)
+	now := planner.Broadcast.Value
+	flips := planner.FreshBroadcast.Or(now) != now
+	switch {
+	case now && flips:
+		return "yes, within " + threshold + "; with fresh statistics it would not be"
+	case now && len(card.Memory.Exceeds) > 0:
+		return "yes, within " + threshold + ", though it does not fit in memory"
+	case now:
+		return "yes, within " + threshold
+	case flips:
+		return "no, above " + threshold + "; with fresh statistics it would be within it"
+	}
+	return "no, above " + threshold
+}
+
+func memoryFacts(card *stats.Scorecard) facts {
+	memory := &card.Memory
+	if !memory.RowBytes.Known {
+		return nil
+	}
+	rows := memorySize(memory)
+	if memory.RowBytesLow != memory.RowBytesHigh {
+		rows += fmt.Sprintf(" (%s to %s)", show(memory.RowBytesLow, size), show(memory.RowBytesHigh, size))
+	}
+	if ratio := times(memory.RowBytes.Value, card.Actual.Bytes.Value); ratio != "" {
+		rows += ", " + ratio + " the size on disk"
+	}
+	var f facts
+	f.add("as rows", rows)
+	f.add("bare values", show(memory.DecodedBytes, size))
+	f.add("broadcast", show(memory.BroadcastBytes, func(bytes int64) string { return "~" + size(bytes) + keyNote(memory) }))
+	f.add("budget", show(memory.BudgetBytes, size))
+	if memory.ClusterBytes.Known && memory.Executors > 0 {
+		f.add("cluster", fmt.Sprintf("~%s for a copy on the driver and on %s",
+			size(memory.ClusterBytes.Value), counted(memory.Executors, "executor")))
+	}
+	for _, limit := range memory.Exceeds {
+		// A limit is no danger to a table that Spark does not broadcast.
+		f = append(f, fact{"exceeds", limit, card.Planner.Broadcast.Value})
+	}
+	f.add("evidence", evidence(memory))
+	return f
+}
+
+func keyNote(memory *stats.Memory) string {
+	switch {
+	case len(memory.Key) == 0:
+		return " as a hash relation"
+	case memory.KeyAssumed:
+		return " as a hash relation on " + join(memory.Key) + " (a guess; --join-key sets it)"
+	}
+	return " as a hash relation on " + join(memory.Key)
+}
+
+func evidence(memory *stats.Memory) string {
+	text := cmp.Or(map[stats.Evidence]string{
+		stats.EvidenceSchema:         "the row count and fixed-width types",
+		stats.EvidenceSizeStatistics: "size statistics in the footers",
+		stats.EvidenceSample:         "a sample of pages",
+		stats.EvidenceFooter:         "footers alone, for some columns or all",
+	}[memory.Evidence], string(memory.Evidence))
+	if memory.SampledBytes > 0 {
+		text += " (" + size(memory.SampledBytes) + " of pages read)"
+	}
+	return text
+}
+
+// shownColumns is enough to account for a blow-up; json has them all.
+const shownColumns = 5
+
+// heavyColumn is a column's part in the table's size in memory.
+type heavyColumn struct {
+	Name, Disk, Memory, Growth string
+	Percent                    int
+}
+
+func heavyColumns(memory *stats.Memory) []heavyColumn {
+	if memory.RowBytes.Value <= 0 {
+		return nil
+	}
+	var columns []heavyColumn
+	for _, column := range memory.Columns[:min(len(memory.Columns), shownColumns)] {
+		inMemory := size(column.RowBytes)
+		if column.RowBytesLow != column.RowBytesHigh {
+			inMemory = "~" + inMemory
+		}
+		columns = append(columns, heavyColumn{
+			Name:    Clean(column.Name),
+			Disk:    size(column.CompressedBytes),
+			Memory:  inMemory,
+			Growth:  cmp.Or(times(column.RowBytes, column.CompressedBytes), none),
+			Percent: int(100*float64(column.RowBytes)/float64(memory.RowBytes.Value) + 0.5),
+		})
+	}
+	return columns
+}

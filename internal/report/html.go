@@ -1,0 +1,124 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"statvet/stats"
+)
+
+var (
+	//go:embed assets/page.html
+	pageTemplate string
+	//go:embed assets/style.css
+	styleSheet string
+	//go:embed assets/filter.js
+	filterScript string
+)
+
+// CSS returns the style sheet of the html format, light and dark, which the charts need.
+func CSS() template.CSS { return template.CSS(styleSheet) }
+
+const (
+	// fullCards is the number of tables, from the worst, that get every figure.
+	// The rest keep their findings and statements, at about a third of the size.
+	fullCards = 500
+	// listedRows is the number of rows shown at first; the script adds more on demand.
+	listedRows = 200
+)
+
+type page struct {
+	Options
+	Summary                   string
+	Tallies                   []tally
+	Errors                    []string
+	Scores, Dimensions, Sizes template.HTML
+	Cards                     []pageCard
+	FullCards, ListedRows     int
+	CSS                       template.CSS
+	Script                    template.JS
+	ScriptHash                string
+}
+
+type pageCard struct {
+	overview
+	Reason, Location string
+	Findings         []pageFinding
+	Script           string
+	Full             *pageFigures
+}
+
+type pageFinding struct {
+	stats.Finding
+	Cost  string
+	Facts facts
+}
+
+type pageFigures struct {
+	Kind                     string
+	Comparisons              []comparison
+	Scores                   []scoreLine
+	Catalog, Planner, Memory facts
+	Columns                  []heavyColumn
+}
+
+func writeHTML(w io.Writer, r *stats.Report, opts Options) error {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"clean": Clean,
+		"comma": func(n int) string { return humanize.Comma(int64(n)) },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	hash := sha256.Sum256([]byte(filterScript))
+	p := page{
+		Options:    opts,
+		Summary:    Summary(r),
+		Tallies:    tallies(r.Tables),
+		Errors:     Faults(&stats.Report{Errors: r.Errors}),
+		Scores:     ScoreChart(r.Tables),
+		Dimensions: DimensionChart(r.Tables),
+		Sizes:      SizeChart(r.Tables),
+		FullCards:  fullCards,
+		ListedRows: listedRows,
+		CSS:        CSS(),
+		Script:     template.JS(filterScript),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+	for i := range r.Tables {
+		p.Cards = append(p.Cards, pageCardOf(&r.Tables[i], i < fullCards))
+	}
+	return layout.Execute(w, &p)
+}
+
+func pageCardOf(card *stats.Scorecard, full bool) pageCard {
+	c := pageCard{overview: overviewOf(card), Reason: card.Reason, Location: card.Location}
+	for _, finding := range ranked(card.Findings) {
+		c.Findings = append(c.Findings, pageFinding{finding, cost(&finding), findingFacts(&finding)})
+	}
+	var lines []string
+	for i := range card.Actions {
+		for _, line := range script(&card.Actions[i]) {
+			lines = append(lines, line.text)
+		}
+	}
+	c.Script = strings.Join(lines, "\n")
+	if full {
+		c.Full = &pageFigures{
+			Kind:        kind(card),
+			Comparisons: comparisons(card),
+			Scores:      scoreLines(card),
+			Catalog:     catalogFacts(card),
+			Planner:     plannerFacts(card),
+			Memory:      memoryFacts(card),
+			Columns:     heavyColumns(&card.Memory),
+		}
+	}
+	return c
+}

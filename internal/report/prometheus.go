@@ -1,0 +1,137 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+
+	"statvet/stats"
+)
+
+func writePrometheus(w io.Writer, r *stats.Report) error {
+	registry := prometheus.NewRegistry()
+	if err := registry.Register(NewCollector(func() *stats.Report { return r })); err != nil {
+		return err
+	}
+	families, err := registry.Gather()
+	if err != nil {
+		return err
+	}
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gauge is a metric with one series for each table that has a value for it.
+type gauge struct {
+	desc  *prometheus.Desc
+	value func(*stats.Scorecard) stats.Opt[int64]
+}
+
+type collector struct {
+	latest                           func() *stats.Report
+	gauges                           []gauge
+	tables, sourceErrors             *prometheus.Desc
+	score, dimension, findings, info *prometheus.Desc
+}
+
+// NewCollector exposes the report that latest returns at each scrape; nil gives
+// no series. A table is identified by name and location. Where two targets agree
+// in both, the worse scorecard stands for them. An unknown value has no series.
+func NewCollector(latest func() *stats.Report) prometheus.Collector {
+	return &collector{
+		latest:       latest,
+		gauges:       gauges(),
+		tables:       prometheus.NewDesc("statvet_tables", "Tables in the audit, by state.", []string{"state"}, nil),
+		sourceErrors: prometheus.NewDesc("statvet_source_errors", "Targets and databases that could not be read.", nil, nil),
+		score:        tableDesc("score", "Overall score of the statistics, 0 to 100."),
+		dimension:    tableDesc("dimension_score", "Score in one dimension, 0 to 100.", "dimension"),
+		findings:     tableDesc("findings", "Findings, by code and severity.", "code", "severity"),
+		info:         tableDesc("info", "Always 1; the labels describe the table.", "format", "engine", "status"),
+	}
+}
+
+func tableDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("statvet_table_"+name, help, append([]string{"table", "location"}, labels...), nil)
+}
+
+func gauges() []gauge {
+	type card = *stats.Scorecard
+	type value = stats.Opt[int64]
+	return []gauge{
+		{tableDesc("catalog_rows", "Rows according to the catalog."), func(c card) value { return c.Catalog.Rows }},
+		{tableDesc("catalog_bytes", "Size according to the catalog."), func(c card) value { return c.Catalog.Bytes }},
+		{tableDesc("actual_rows", "Rows in the files."), func(c card) value { return c.Actual.Rows }},
+		{tableDesc("actual_bytes", "Size of the data files."), func(c card) value { return c.Actual.Bytes }},
+		{tableDesc("actual_files", "Number of data files."), func(c card) value { return c.Actual.Files }},
+		{tableDesc("planner_bytes", "Size that Spark plans with; absent where Spark takes it as unknown."), func(c card) value {
+			return value{Value: c.Planner.Bytes.Value, Known: c.Planner.Bytes.Known && !sizeUnknown(c.Planner.Bytes.Value)}
+		}},
+		{tableDesc("row_bytes", "Estimated size of the rows in Spark's memory."), func(c card) value { return c.Memory.RowBytes }},
+		{tableDesc("broadcast_bytes", "Estimated size of a broadcast."), func(c card) value { return c.Memory.BroadcastBytes }},
+		{tableDesc("actions", "Statements that would repair the table."), func(c card) value { return stats.Some(int64(len(c.Actions))) }},
+	}
+}
+
+// Describe implements prometheus.Collector.
+func (c *collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{c.tables, c.sourceErrors, c.score, c.dimension, c.findings, c.info} {
+		descs <- desc
+	}
+	for _, g := range c.gauges {
+		descs <- g.desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (c *collector) Collect(metrics chan<- prometheus.Metric) {
+	r := c.latest()
+	if r == nil {
+		return
+	}
+	metrics <- prometheus.MustNewConstMetric(c.sourceErrors, prometheus.GaugeValue, float64(len(r.Errors)))
+	for _, t := range tallies(r.Tables) {
+		metrics <- prometheus.MustNewConstMetric(c.tables, prometheus.GaugeValue, float64(t.Tables), string(t.State))
+	}
+	tables := slices.Clone(r.Tables)
+	Sort(tables)
+	seen := map[[2]string]bool{}
+	for i := range tables {
+		if id := [2]string{Clean(tables[i].Name), Clean(tables[i].Location)}; !seen[id] {
+			seen[id] = true
+			c.collectTable(metrics, &tables[i], id[:])
+		}
+	}
+}
+
+func (c *collector) collectTable(metrics chan<- prometheus.Metric, card *stats.Scorecard, id []string) {
+	emit := func(desc *prometheus.Desc, value int64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), slices.Concat(id, labels)...)
+	}
+	emit(c.info, 1, Clean(string(card.Format)), string(card.Engine), string(card.Status))
+	if card.Score.Known {
+		emit(c.score, int64(card.Score.Value))
+	}
+	for _, d := range dimensions(&card.Scores) {
+		if d.Score.Known {
+			emit(c.dimension, int64(d.Score.Value), string(d.Dimension))
+		}
+	}
+	for _, g := range c.gauges {
+		if value := g.value(card); value.Known {
+			emit(g.desc, value.Value)
+		}
+	}
+	counts := map[[2]string]int64{}
+	for i := range card.Findings {
+		counts[[2]string{string(card.Findings[i].Code), string(card.Findings[i].Severity)}]++
+	}
+	for labels, count := range counts {
+		emit(c.findings, count, labels[:]...)
+	}
+}

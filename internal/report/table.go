@@ -1,0 +1,151 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"statvet/stats"
+)
+
+// explainedTables bounds the findings spelled out below the table, to keep the
+// summary on the last screen.
+const explainedTables = 5
+
+func writeTable(t terminal, r *stats.Report, hints bool) {
+	if len(r.Tables) > 0 {
+		writeGrid(t, r.Tables)
+		writeWorst(t, r.Tables)
+	}
+	writeFaults(t, r)
+	t.paragraph("", bold, Summary(r))
+	if hints && len(r.Tables) > 0 {
+		writeHints(t, r.Tables)
+	}
+}
+
+func writeGrid(t terminal, tables []stats.Scorecard) {
+	rows := make([]overview, len(tables))
+	figures := [][]string{{"SCORE", "BELIEVED", "ACTUAL", "BELIEVED", "ON DISK", "IN MEMORY"}}
+	longestName, longestVerdict := len("TABLE"), len("VERDICT")
+	for i := range tables {
+		rows[i] = overviewOf(&tables[i])
+		rows[i].Verdict = runewidth.Truncate(rows[i].Verdict, verdictWidth, "")
+		figures = append(figures, rows[i].Figures())
+		longestName = max(longestName, runewidth.StringWidth(rows[i].Name))
+		longestVerdict = max(longestVerdict, len(rows[i].Verdict))
+	}
+	widths := columnWidths(figures)
+	heading := alignRight(figures[0], widths) + gutter
+	nameWidth := min(longestName, lineWidth-len(heading)-longestVerdict)
+
+	t.line(strings.Repeat(" ", nameWidth+len(gutter)+widths[0]),
+		t.paint(faint, span("rows", widths[1:3])+span("size", widths[3:])))
+	t.line(t.paint(bold, runewidth.FillRight("TABLE", nameWidth)+heading+"VERDICT"))
+	for i := range rows {
+		name := rows[i].Name
+		// A cut name could be neither told from its neighbours nor copied.
+		if runewidth.StringWidth(name) > nameWidth {
+			t.paragraph("", plain, name)
+			name = ""
+		}
+		t.line(runewidth.FillRight(name, nameWidth), alignRight(figures[i+1], widths), gutter,
+			t.paint(rows[i].State.style(), rows[i].Verdict))
+	}
+	writeLegend(t, figures[1:])
+	t.line()
+}
+
+// span is a title ruled across several columns.
+func span(title string, widths []int) string {
+	dashes := len(gutter)*(len(widths)-1) - len(title) - 2
+	for _, width := range widths {
+		dashes += width
+	}
+	return gutter + strings.Repeat("-", dashes/2) + " " + title + " " + strings.Repeat("-", dashes-dashes/2)
+}
+
+// writeLegend explains the marks that the figures use.
+func writeLegend(t terminal, figures [][]string) {
+	cells := slices.Concat(figures...)
+	var notes []string
+	for _, mark := range [][2]string{
+		{"~", "~ estimate"},
+		{"..", "low..high range"},
+		{"unknown", "unknown: Spark assumes 8 EiB"},
+	} {
+		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, mark[0]) }) {
+			notes = append(notes, mark[1])
+		}
+	}
+	if len(notes) > 0 {
+		t.line(t.paint(faint, "("+strings.Join(notes, "; ")+")"))
+	}
+}
+
+// writeWorst spells out the main finding of the first tables that have one.
+func writeWorst(t terminal, tables []stats.Scorecard) {
+	shown := 0
+	for i := 0; i < len(tables) && shown < explainedTables; i++ {
+		card := &tables[i]
+		if state := stateOf(card); state == stateCritical || state == stateWarning {
+			t.paragraph("", state.style(), card.Name)
+			t.paragraph("  ", plain, ranked(card.Findings)[0].Message)
+			shown++
+		}
+	}
+	if shown > 0 {
+		t.line()
+	}
+}
+
+// writeFaults gives the cause of everything that could not be read.
+func writeFaults(t terminal, r *stats.Report) {
+	faults := Faults(r)
+	if len(faults) == 0 {
+		return
+	}
+	t.line(t.paint(red, "Could not be read"))
+	for _, fault := range faults {
+		t.paragraph("  - ", plain, fault)
+	}
+	t.line()
+}
+
+// Faults names each source and table that could not be read, with the cause, as clean lines.
+func Faults(r *stats.Report) []string {
+	var faults []string
+	for _, source := range r.Errors {
+		faults = append(faults, sourceFault(source))
+	}
+	for i := range r.Tables {
+		if card := &r.Tables[i]; Unaudited(card) {
+			faults = append(faults, Clean(card.Name+": "+card.Reason))
+		}
+	}
+	return faults
+}
+
+func sourceFault(source stats.SourceError) string {
+	if strings.Contains(source.Message, source.Target) {
+		return Clean(source.Message)
+	}
+	return Clean(source.Target + ": " + source.Message)
+}
+
+func writeHints(t terminal, tables []stats.Scorecard) {
+	hint := func(flag, effect string) { t.line("  ", t.paint(cyan, fmt.Sprintf("%-22s", flag)), effect) }
+	t.line()
+	t.line("Next, run the same command with:")
+	if len(tables) > 1 {
+		hint("--table NAME", "one table in full (--detail for all of them)")
+	} else {
+		hint("--detail", "the table in full")
+	}
+	if statements, onTables := countActions(tables); statements > 0 {
+		hint("--format sql", counted(statements, "statement")+" to repair "+counted(onTables, "table"))
+	}
+	hint("--output report.html", "a page with charts")
+}
