@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,18 @@ var limitPattern = regexp.MustCompile(`exceeds limit \(=(\d+)\)`)
 func (c *Client) partitionNames(ctx context.Context, table *stats.Table) ([]string, error) {
 	const all = -1
 	names, err := call(ctx, c.pool, func(api *service) ([]string, error) {
-		return api.GetPartitionNames(ctx, table.Database, table.Name, all)
+		names, err := api.GetPartitionNames(ctx, table.Database, table.Name, all)
+		// Hive 2.3 sends all of this method's errors in the field that later
+		// versions keep for a missing table, so the type proves nothing.
+		if missing, ok := errors.AsType[*hms.NoSuchObjectException](err); ok {
+			err = &hms.MetaException{Message: missing.Message}
+		}
+		return names, err
 	})
+	if len(names) == 0 && !connectionFailed(err) {
+		// A dropped table shows as an error or, in Hive 2.3, as an empty list.
+		err = cmp.Or(c.checkExists(ctx, table), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +66,6 @@ func (c *Client) partitions(ctx context.Context, table *stats.Table, names []str
 		}
 		return nil
 	})
-	if err == nil && len(partitions) == 0 {
-		// Some versions list a dropped table as one without partitions.
-		err = c.checkExists(ctx, table)
-	}
 	slices.SortFunc(partitions, func(a, b stats.Partition) int { return strings.Compare(a.Name, b.Name) })
 	return partitions, err
 }
