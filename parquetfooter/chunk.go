@@ -83,8 +83,9 @@ func (d *Decoder) columnMetaData(chunk *Chunk, format *valueFormat) {
 // dropImpossible forgets optional figures that cannot be true. Engines read such
 // files, so they are not refused.
 func (c *Chunk) dropImpossible(format *valueFormat) {
-	// Some writers store a dictionary offset of 0 for none.
-	if c.Offset <= 0 || c.Offset > c.DataOffset {
+	// Some writers store a dictionary offset of 0 for none, and a data offset of 0
+	// for a chunk that has only a dictionary.
+	if c.Offset <= 0 || (c.Offset > c.DataOffset && c.DataOffset > 0) {
 		c.Offset = c.DataOffset
 	}
 	if uint64(c.Nulls.Value) > uint64(c.Values) {
