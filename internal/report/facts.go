@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"statvet/internal/human"
 	"statvet/stats"
 )
 
@@ -209,7 +210,7 @@ func memoryFacts(card *stats.Scorecard) facts {
 	f.add("budget", show(memory.BudgetBytes, size))
 	if memory.ClusterBytes.Known && memory.Executors > 0 {
 		f.add("cluster", fmt.Sprintf("~%s for a copy on the driver and on %s",
-			size(memory.ClusterBytes.Value), counted(memory.Executors, "executor")))
+			size(memory.ClusterBytes.Value), human.Count(memory.Executors, "executor")))
 	}
 	for _, limit := range memory.Exceeds {
 		// A limit is no danger to a table that Spark does not broadcast.

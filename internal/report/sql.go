@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"statvet/internal/human"
 	"statvet/stats"
 )
 
@@ -18,7 +19,7 @@ func writeSQL(out *bufio.Writer, r *stats.Report) {
 		lines = append(lines, comment(faint, "There is no statement to run.")...)
 	} else {
 		lines = append(lines, comment(faint, fmt.Sprintf("%s for %s, worst table first. Run them in order.",
-			counted(statements, "statement"), counted(onTables, "table")))...)
+			human.Count(statements, "statement"), human.Count(onTables, "table")))...)
 	}
 	for _, fault := range Faults(r) {
 		lines = append(lines, comment(red, "Could not be read: "+fault)...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"statvet/internal/human"
 	"statvet/stats"
 )
 
@@ -71,10 +72,10 @@ func Summary(r *stats.Report) string {
 	}
 	line := "No tables were audited."
 	if len(parts) > 0 {
-		line = counted(len(r.Tables), "table") + ": " + join(parts) + "."
+		line = human.Count(len(r.Tables), "table") + ": " + join(parts) + "."
 	}
 	if len(r.Errors) > 0 {
-		line += fmt.Sprintf(" %s could not be read.", counted(len(r.Errors), "source"))
+		line += fmt.Sprintf(" %s could not be read.", human.Count(len(r.Errors), "source"))
 	}
 	return line
 }
@@ -123,7 +124,7 @@ func verdict(card *stats.Scorecard) string {
 	case card.Status == stats.Partial:
 		return "ok (partial)"
 	case len(card.Findings) > 0:
-		return "ok (" + counted(len(card.Findings), "note") + ")"
+		return "ok (" + human.Count(len(card.Findings), "note") + ")"
 	}
 	return "ok"
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"statvet/internal/human"
 	"statvet/stats"
 )
 
@@ -145,7 +146,7 @@ func writeHints(t terminal, tables []stats.Scorecard) {
 		hint("--detail", "the table in full")
 	}
 	if statements, onTables := countActions(tables); statements > 0 {
-		hint("--format sql", counted(statements, "statement")+" to repair "+counted(onTables, "table"))
+		hint("--format sql", human.Count(statements, "statement")+" to repair "+human.Count(onTables, "table"))
 	}
 	hint("--output report.html", "a page with charts")
 }

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"statvet/stats"
 )
@@ -44,11 +43,6 @@ func join[S ~string](words []S) string {
 		parts[i] = string(word)
 	}
 	return strings.Join(parts, ", ")
-}
-
-// counted gives "1 table" or "1,200 tables".
-func counted(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
 // show formats a value that may be unknown.
