@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -45,15 +44,26 @@ func newPlan(files []stats.DataFile, limit int) *plan {
 	return samplePlan(all, max(limit/2, 1))
 }
 
-// samplePlan orders the files by size class (powers of two) and then by position,
-// which follows partitions and time. It cuts them into strata and draws two files
-// from each, the fewest that show a variance. Half of the strata follow the bytes
-// and half the count of files, so the largest files are all read and a mass of
-// small ones is not overlooked.
+// bySizeAndPosition orders files by size class, from the largest power of two, and
+// then by position, which follows partitions and time. Every other class runs
+// backwards, so that neighbours are alike where two classes meet.
+func bySizeAndPosition(all []pick) []pick {
+	var classes [65][]pick
+	for _, p := range all {
+		class := bits.LeadingZeros64(uint64(p.file.Size))
+		classes[class] = append(classes[class], p)
+	}
+	for class := 1; class < len(classes); class += 2 {
+		slices.Reverse(classes[class])
+	}
+	return slices.Concat(classes[:]...)
+}
+
+// samplePlan cuts the files into strata and draws two from each, the fewest that
+// show a variance. Half of the strata follow the bytes and half the count of files,
+// so the largest files are all read and a mass of small ones is not overlooked.
 func samplePlan(all []pick, strata int) *plan {
-	slices.SortStableFunc(all, func(a, b pick) int {
-		return cmp.Compare(bits.Len64(uint64(b.file.Size)), bits.Len64(uint64(a.file.Size)))
-	})
+	all = bySizeAndPosition(all)
 	var totalSize float64
 	for i := range all {
 		totalSize += all[i].size()
@@ -61,7 +71,7 @@ func samplePlan(all []pick, strata int) *plan {
 	meanSize, massLeft := totalSize/float64(len(all)), 2*totalSize
 
 	p := &plan{picks: make([]pick, 0, 2*strata)}
-	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // the same files must give the same sample
+	random := rand.New(rand.NewPCG(1, 1)) // the same files must give the same sample
 	for ; len(all) > 0; strata-- {
 		n, mass := 0, 0.0
 		for n < len(all) && (n < 2 || strata == 1 || mass+all[n].size()+meanSize <= massLeft/float64(strata)) {

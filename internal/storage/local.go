@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 
 	"statvet/internal/location"
 	"statvet/stats"
@@ -124,7 +125,9 @@ func (Local) Open(_ context.Context, loc string) (stats.RangeReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(path)
+	// O_NONBLOCK means nothing to a regular file. It spares the system calls with
+	// which Go would set and clear it, and keeps a pipe from blocking the open.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
