@@ -30,7 +30,7 @@ type Warehouse struct {
 // its name and location.
 type recipe struct {
 	database, name string
-	write          func(ctx context.Context, dir string) (metastoretest.Table, error)
+	write          func(dir string) (metastoretest.Table, error)
 }
 
 func recipes() []recipe {
@@ -41,6 +41,8 @@ func recipes() []recipe {
 		{"sales", "product_terms", explosive},
 		{"sales", "returns", unregisteredPartition},
 		{"sales", "large_orders", view},
+		{"logistics", "inventory", healthyIceberg},
+		{"logistics", "shipments", staleIceberg},
 	}
 }
 
@@ -60,7 +62,7 @@ func Start(ctx context.Context, dir string) (*Warehouse, error) {
 			return nil, err
 		}
 		tableDir := filepath.Join(databaseDir(dir, r.database), r.name)
-		table, err := r.write(ctx, tableDir)
+		table, err := r.write(tableDir)
 		if err != nil {
 			return nil, fmt.Errorf("write demo table %s.%s: %w", r.database, r.name, err)
 		}

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 )
 
 // healthy was analyzed, columns included, after its last write.
-func healthy(_ context.Context, dir string) (metastoretest.Table, error) {
+func healthy(dir string) (metastoretest.Table, error) {
 	const rows = 20_000
 	columns := []fixture.Column{
 		fixture.Sequence("customer_id", 1),
@@ -25,7 +24,7 @@ func healthy(_ context.Context, dir string) (metastoretest.Table, error) {
 
 // stale was analyzed after its first load. Another tool has since added files
 // that take it past Spark's 10 MiB broadcast threshold.
-func stale(_ context.Context, dir string) (metastoretest.Table, error) {
+func stale(dir string) (metastoretest.Table, error) {
 	const firstRows, laterFiles, laterRows = 1_000, 4, 100_000
 	table, err := writeAnalyzed(dir, firstRows, orderColumns(0))
 	for i := 0; i < laterFiles && err == nil; i++ {
@@ -48,7 +47,7 @@ func orderColumns(firstRow int) []fixture.Column {
 }
 
 // missedBroadcast is small and partitioned. Without table statistics Spark takes it for 8 EiB.
-func missedBroadcast(_ context.Context, dir string) (metastoretest.Table, error) {
+func missedBroadcast(dir string) (metastoretest.Table, error) {
 	const rows = 250
 	var table metastoretest.Table
 	for i, region := range []string{"amer", "apac", "emea", "latam"} {
@@ -69,7 +68,7 @@ func missedBroadcast(_ context.Context, dir string) (metastoretest.Table, error)
 
 // explosive has correct statistics. Its file stores each of three long texts
 // once; in memory every row holds its own copy, about 190 MiB in all.
-func explosive(_ context.Context, dir string) (metastoretest.Table, error) {
+func explosive(dir string) (metastoretest.Table, error) {
 	const rows, repeats = 100_000, 30
 	columns := []fixture.Column{
 		fixture.Sequence("product_id", 1),
@@ -83,7 +82,7 @@ func explosive(_ context.Context, dir string) (metastoretest.Table, error) {
 
 // unregisteredPartition has correct statistics for the partitions that the
 // catalog knows, and one more folder that no query reads.
-func unregisteredPartition(_ context.Context, dir string) (metastoretest.Table, error) {
+func unregisteredPartition(dir string) (metastoretest.Table, error) {
 	const rows, firstYear, registeredYears = 2_000, 2023, 3
 	columnsFrom := func(firstRow int) []fixture.Column {
 		return []fixture.Column{
@@ -113,7 +112,7 @@ func unregisteredPartition(_ context.Context, dir string) (metastoretest.Table, 
 	return table, nil
 }
 
-func view(context.Context, string) (metastoretest.Table, error) {
+func view(string) (metastoretest.Table, error) {
 	return metastoretest.Table{View: true, Columns: schemaOf(orderColumns(0))}, nil
 }
 
