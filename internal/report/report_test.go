@@ -154,3 +154,17 @@ func TestLargePageListsEveryTableButShowsFew(t *testing.T) {
 		}
 	}
 }
+
+func TestManualNamesEveryFormatAndMetric(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/output.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := strings.Split(join(Formats()), ", ")
+	names = append(names, regexp.MustCompile(`statvet_\w+`).FindAllString(render(t, Prometheus, sample(), Options{}), -1)...)
+	for _, name := range names {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/output.md lacks %s", name)
+		}
+	}
+}
