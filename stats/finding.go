@@ -90,6 +90,8 @@ type Action struct {
 	Kind   ActionKind `json:"kind"`
 	// ScanBytes is the size of the files that the statement reads, at most.
 	ScanBytes int64 `json:"scan_bytes"`
+	// Prerequisite marks a statement without which the later ones do harm or no good.
+	Prerequisite bool `json:"prerequisite,omitempty"`
 	// Warning describes a harm that the statement would bring about.
 	Warning string `json:"warning,omitempty"`
 }

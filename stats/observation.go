@@ -1,5 +1,11 @@
 package stats
 
+import (
+	"errors"
+	"io/fs"
+	"strings"
+)
+
 // Inventory lists the files that hold a table's rows.
 type Inventory struct {
 	Files []DataFile
@@ -59,6 +65,22 @@ type Problem struct {
 	Err error
 }
 
+// Describe names the path and the cause.
+func (p Problem) Describe() string {
+	if cause := p.Err.Error(); !strings.Contains(cause, p.Path) {
+		return p.Path + ": " + cause
+	}
+	return p.Err.Error()
+}
+
+// ProblemCode tells a file that is gone from one that cannot be read.
+func ProblemCode(err error) Code {
+	if errors.Is(err, fs.ErrNotExist) {
+		return FileMissing
+	}
+	return FileUnreadable
+}
+
 // Observation is what a table's footers show.
 type Observation struct {
 	// Rows sums the footers, before deletes. It is unknown if a needed footer could not be read.
@@ -93,6 +115,8 @@ type ColumnObservation struct {
 	// files that lack the column count as nulls.
 	Nulls    Opt[int64]
 	Min, Max Bound
+	// Absent is set when some file with rows lacks the column.
+	Absent bool
 }
 
 // Mismatch is a disagreement between a manifest entry and its file.

@@ -92,3 +92,22 @@ func Analyzable(e stats.Engine, table *stats.Table) []stats.Column {
 	}
 	return columns
 }
+
+// SumPartitions adds up the partition statistics that the engine reads. A figure
+// is unknown unless every partition has it.
+func SumPartitions(e stats.Engine, table *stats.Table) stats.Claim {
+	some := stats.Opt[int64]{Known: len(table.Partitions) > 0}
+	sum := stats.Claim{Rows: some, Bytes: some}
+	for i := range table.Partitions {
+		claim, _ := Read(e, &table.Partitions[i].Claims)
+		sum.Rows, sum.Bytes = add(sum.Rows, claim.Rows), add(sum.Bytes, claim.Bytes)
+	}
+	return sum
+}
+
+func add(a, b stats.Opt[int64]) stats.Opt[int64] {
+	if !a.Known || !b.Known {
+		return stats.Opt[int64]{}
+	}
+	return stats.Some(a.Value + b.Value)
+}

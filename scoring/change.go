@@ -1,0 +1,128 @@
+package scoring
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"statvet/internal/human"
+	"statvet/stats"
+)
+
+// truth is what the files show for a table or partition.
+type truth struct {
+	// The row count lies between rowsLow and rowsHigh.
+	rowsLow, rowsHigh stats.Opt[int64]
+	// The size lies between bytes and analyzeBytes: writers of statistics differ in
+	// which stray files they count.
+	bytes        stats.Opt[int64]
+	analyzeBytes int64
+	files        int64
+}
+
+func (j *judge) tableTruth() truth {
+	t := truth{rowsLow: j.Actual.RowsLow, rowsHigh: j.Actual.RowsHigh, files: j.Actual.Files.Value}
+	// An ACID table's folder also holds compacted files that wait for the cleaner.
+	if !j.Table.Transactional {
+		t.bytes = j.Actual.Bytes
+	}
+	for _, group := range j.Inventory.Groups {
+		t.analyzeBytes += group.AnalyzeBytes
+	}
+	return t
+}
+
+func (j *judge) partitionTruth(i int) truth {
+	group := j.Inventory.Groups[i]
+	t := truth{files: group.Files, analyzeBytes: group.AnalyzeBytes}
+	if !group.Incomplete && !j.Table.Transactional {
+		t.bytes = stats.Some(group.Bytes)
+	}
+	if i < len(j.Observation.Groups) {
+		t.rowsLow, t.rowsHigh = j.Observation.Groups[i].Rows, j.Observation.Groups[i].Rows
+	}
+	return t
+}
+
+// hasRows is proven by footers only: a file of any format may hold no row.
+func (t truth) hasRows() bool { return t.rowsLow.Value > 0 }
+
+func (t truth) empty() bool { return t.files == 0 && t.bytes.Known }
+
+// distance is how far a claim lies outside a range, as a share of the claim, up to 1.
+func distance(claim, low, high int64) float64 {
+	gap := math.Max(float64(low)-float64(claim), float64(claim)-float64(high))
+	if gap <= 0 {
+		return 0
+	}
+	return math.Min(1, gap/math.Max(1, float64(claim)))
+}
+
+// change returns the share of the data that changed since a claim was made, and
+// the evidence: the larger of the changes in rows and in bytes. Trino plans with
+// rows alone, so there bytes count only where rows cannot be had.
+func (j *judge) change(claim stats.Claim, t truth) (share stats.Opt[float64], evidence string) {
+	var parts []string
+	add := func(d float64, text string) {
+		share = stats.Some(math.Max(share.Value, d))
+		if d > 0 {
+			parts = append(parts, text)
+		}
+	}
+	if claim.Rows.Known && claim.Rows.Value >= 0 && t.rowsHigh.Known {
+		rows := human.Count((t.rowsLow.Value+t.rowsHigh.Value)/2, "row")
+		if t.rowsLow != t.rowsHigh {
+			rows = "about " + rows
+		}
+		add(distance(claim.Rows.Value, t.rowsLow.Value, t.rowsHigh.Value),
+			fmt.Sprintf("%s, but the files hold %s", human.Count(claim.Rows.Value, "row"), rows))
+	}
+	if claim.Bytes.Known && claim.Bytes.Value >= 0 && t.bytes.Known && (j.Engine != stats.Trino || !share.Known) {
+		add(distance(claim.Bytes.Value, min(t.bytes.Value, t.analyzeBytes), max(t.bytes.Value, t.analyzeBytes)),
+			fmt.Sprintf("%s, but the files take %s", human.Bytes(claim.Bytes.Value), human.Bytes(t.bytes.Value)))
+	}
+	return share, strings.Join(parts, "; ")
+}
+
+func (j *judge) stale(share float64) bool { return share >= j.policy.StaleShare-1e-12 }
+
+// stalePoints runs from 37 at a tenth changed to 100 where everything has: any
+// stale table falls well below 90 overall.
+func stalePoints(share float64) float64 { return 30 + 70*share }
+
+// crossesThreshold reports whether fresh statistics would flip Spark's choice to broadcast.
+func (j *judge) crossesThreshold() bool {
+	p := j.Planner
+	return j.Engine == stats.Spark && p.Broadcast.Known && p.FreshBroadcast.Known && p.Broadcast != p.FreshBroadcast
+}
+
+// wrongSeverity grades a wrong row count or size. For Spark it is critical when it
+// causes an unsafe broadcast. For the others, whose planners are not modelled, it is
+// when a table too large to broadcast is taken for a tenth of its rows or less.
+func (j *judge) wrongSeverity(claimedRows stats.Opt[int64]) stats.Severity {
+	if j.Engine == stats.Spark && j.crossesThreshold() && j.Planner.Broadcast.Value {
+		return stats.Critical
+	}
+	tooSmall := claimedRows.Known && claimedRows.Value <= j.Actual.RowsLow.Value/10
+	if tooSmall && len(j.Memory.Exceeds) > 0 && (j.Engine != stats.Spark || j.Planner.Broadcast.Value) {
+		return stats.Critical
+	}
+	return stats.Warning
+}
+
+// impossible describes what cannot be true of a claim's row count and sizes.
+func impossible(claim stats.Claim, t truth) []string {
+	var faults []string
+	for _, figure := range []struct {
+		name  string
+		value stats.Opt[int64]
+	}{{"numRows", claim.Rows}, {"totalSize", claim.Bytes}} {
+		if figure.value.Value < 0 {
+			faults = append(faults, fmt.Sprintf("%s is %d", figure.name, figure.value.Value))
+		}
+	}
+	if claim.Rows == stats.Some[int64](0) && t.hasRows() {
+		faults = append(faults, "numRows is 0, but the files hold "+human.Count(t.rowsLow.Value, "row"))
+	}
+	return append(faults, claim.Malformed...)
+}
