@@ -1,0 +1,106 @@
+package remedy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"statvet/internal/engine"
+	"statvet/stats"
+)
+
+func (p *plan) spark() {
+	table := joinEach(p.nameParts(), ".", backquote)
+	p.register("MSCK REPAIR TABLE " + table)
+	if !p.needsAnalysis() {
+		return
+	}
+	if len(p.Table.PartitionColumns()) > 0 && !p.Table.CatalogPartitions {
+		p.actions = append(p.actions, stats.Action{
+			SQL: "MSCK REPAIR TABLE " + table, Kind: stats.Register, Prerequisite: true,
+			Reason:  "ANALYZE sums the registered partitions only, and would store a size of 0.",
+			Warning: "From then on Spark takes this table's partitions from the catalog, and no longer from its folders.",
+		})
+	}
+	if p.HiveReader {
+		specs, bytes := p.partitionSpecs(func(value string) (string, bool) { return sparkString(value), true })
+		for i, spec := range specs {
+			p.analyze("ANALYZE TABLE "+table+spec+" COMPUTE STATISTICS", "Counts the partitions' rows. It leaves the table's own figures alone.", bytes[i])
+		}
+	}
+	if p.needs.Table || len(p.needs.Columns) > 0 {
+		p.sparkTable("ANALYZE TABLE " + table + " COMPUTE STATISTICS")
+	}
+}
+
+// sparkTable steers round three traps. Plain ANALYZE erases the column statistics.
+// It erases the row count too, if the size changed and the count did not. And FOR
+// ALL COLUMNS fails on a single nested column.
+func (p *plan) sparkTable(analyze string) {
+	claim, _ := engine.Read(stats.Spark, &p.Table.Claims)
+	var existing map[string]stats.ColumnClaim
+	if p.needs.Table {
+		existing = claim.Columns
+	}
+	columns, _ := p.columnsToAnalyze(existing)
+	analyzable := engine.Analyzable(stats.Spark, p.Table)
+	rows := p.Actual
+	countMayStand := claim.Rows.Known && (p.needs.Register || !rows.RowsHigh.Known ||
+		claim.Rows.Value >= rows.RowsLow.Value && claim.Rows.Value <= rows.RowsHigh.Value)
+
+	const withColumns = "Stores the row count, the size and column statistics in one scan."
+	switch {
+	case len(columns) > 0 && len(columns) == len(p.Table.Columns):
+		p.analyze(analyze+" FOR ALL COLUMNS", withColumns, p.tableBytes())
+	case len(columns) > 0:
+		p.analyze(analyze+" FOR COLUMNS "+joinEach(columns, ", ", backquote), withColumns, p.tableBytes())
+	case countMayStand && len(analyzable) > 0:
+		p.analyze(analyze+" FOR COLUMNS "+backquote(p.smallest(analyzable)),
+			"Stores the row count and size. Without a column, Spark would erase a row count that has not changed.", p.tableBytes())
+	case countMayStand:
+		p.analyze(analyze, "Stores the size, but erases a row count that has not changed.", p.tableBytes())
+		p.analyze(analyze, "Stores the row count again.", p.tableBytes())
+	default:
+		p.analyze(analyze, "Stores the row count and size.", p.tableBytes())
+	}
+}
+
+// smallest returns the name of the column that is cheapest to read.
+func (p *plan) smallest(columns []stats.Column) string {
+	bytes := map[string]int64{}
+	for i, observed := range p.Observation.Columns {
+		bytes[p.Table.Columns[i].Name] = observed.CompressedBytes
+	}
+	return slices.MinFunc(columns, func(a, b stats.Column) int { return cmp.Compare(bytes[a.Name], bytes[b.Name]) }).Name
+}
+
+func (p *plan) sparkIceberg() {
+	call := func(procedure, arguments string) string {
+		catalog := ""
+		if p.IcebergCatalog != "" {
+			catalog = backquoteIfNeeded(p.IcebergCatalog) + "."
+		}
+		table := sparkString(joinEach(p.nameParts(), ".", backquoteIfNeeded))
+		return fmt.Sprintf("CALL %ssystem.%s(table => %s%s)", catalog, procedure, table, arguments)
+	}
+	if p.needs.Rewrite {
+		p.rewrite(call("rewrite_data_files", ", options => map('delete-file-threshold', '1')"))
+	}
+	// Spark reads only the current snapshot's file, and a new file replaces the old whole.
+	existing := p.puffinColumns()
+	if len(p.needs.Columns) == 0 && (!p.needs.Rewrite || len(existing) == 0) {
+		return
+	}
+	arguments := ""
+	if columns, all := p.columnsToAnalyze(existing); !all {
+		arguments = ", columns => array(" + joinEach(columns, ", ", sparkString) + ")"
+	}
+	p.analyze(call("compute_table_stats", arguments), "Stores distinct counts for the current snapshot.", p.tableBytes())
+}
+
+func (p *plan) puffinColumns() map[string]stats.ColumnClaim {
+	if files := p.Table.Snapshot.Statistics; len(files) > 0 {
+		return files[0].Columns
+	}
+	return nil
+}
