@@ -1,0 +1,170 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"statvet/internal/engine"
+	"statvet/internal/memory"
+	"statvet/internal/observe"
+	"statvet/internal/remedy"
+	"statvet/internal/spark"
+	"statvet/parquetfooter"
+	"statvet/scoring"
+	"statvet/stats"
+)
+
+// measure reads a table's footers and turns all that is known into a scorecard.
+func (a *Auditor) measure(ctx context.Context, v *view) (*Result, error) {
+	table, inventory := v.table, v.inventory
+	a.completeSchema(ctx, v)
+	estimator := memory.NewEstimator(table, inventory, memory.Options{SampleBytes: a.opts.SampleBytes, Columns: a.opts.Columns, Keys: a.opts.JoinKeys})
+	var readableRows atomic.Int64
+	observation, err := a.scanner.Scan(ctx, observe.Request{Table: table, Inventory: inventory,
+		Each: func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {
+			readableRows.Add(footer.Rows)
+			estimator.Add(file, footer, fields)
+		}})
+	if err != nil {
+		return nil, err
+	}
+
+	card := a.blank(table, stats.Audited, "")
+	card.Catalog = a.catalogFigures(table)
+	card.Actual = actual(v, observation, readableRows.Load())
+	if rows := card.Actual; rows.RowsHigh.Known && observation.Rows.Known {
+		card.Memory, err = estimator.Finish(ctx, a.opts.Storage, memory.Input{
+			Observation: observation, Rows: likelyRows(table, rows), RowsLow: rows.RowsLow.Value, RowsHigh: rows.RowsHigh.Value,
+			Distinct: a.distinct(table, rows), Cluster: a.Cluster(),
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Spark cannot read an ACID table, so it has no view of one.
+	if !table.Transactional {
+		card.Planner = a.spark.Plan(spark.Facts{Table: table, Inventory: inventory, Actual: card.Actual, Memory: card.Memory})
+	}
+	result := &Result{Card: card, Table: table, Inventory: inventory, Observation: observation}
+	a.judge(result)
+	setStatus(result)
+	return result, nil
+}
+
+func (a *Auditor) judge(result *Result) {
+	card, table := &result.Card, result.Table
+	in := scoring.Input{
+		Engine: a.opts.Engine, CostBased: a.spark.UsesRowCounts(), HiveReader: a.spark.HiveReader(table), JoinKeys: a.opts.JoinKeys,
+		Table: table, Inventory: result.Inventory, Observation: result.Observation, Actual: card.Actual, Planner: card.Planner, Memory: card.Memory,
+	}
+	if table.Snapshot != nil {
+		in.CostBased = a.spark.CBO && a.spark.IcebergColumnStats
+	}
+	verdict := scoring.Score(in, a.opts.Policy)
+	card.Score, card.Scores, card.Changed = verdict.Score, verdict.Scores, verdict.Changed
+	card.Findings, card.Partitions = verdict.Findings, verdict.Coverage
+	card.Columns = columnCards(table, result.Observation, verdict.Columns)
+	card.Actions = remedy.Actions(remedy.Input{Input: in, Result: verdict, IcebergCatalog: a.opts.IcebergCatalog})
+	result.Needs = verdict.Needs
+}
+
+// completeSchema takes the data columns from a file where no catalog gives them.
+// Files that cannot be read are left for the scan to report.
+func (a *Auditor) completeSchema(ctx context.Context, v *view) {
+	partitionColumns := v.table.PartitionColumns()
+	if len(v.table.Columns) > len(partitionColumns) {
+		return
+	}
+	columns, _ := a.scanner.Columns(ctx, v.inventory.Files)
+	columns = slices.DeleteFunc(slices.Clone(columns), func(column stats.Column) bool {
+		return slices.ContainsFunc(partitionColumns, func(p stats.Column) bool { return strings.EqualFold(p.Name, column.Name) })
+	})
+	v.table.Columns = slices.Concat(withoutIDs(columns), partitionColumns)
+}
+
+// withoutIDs has columns matched by name, as engines do outside Iceberg.
+func withoutIDs(columns []stats.Column) []stats.Column {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].ID, columns[i].Type.Fields = 0, withoutIDs(columns[i].Type.Fields)
+	}
+	return columns
+}
+
+func (a *Auditor) catalogFigures(table *stats.Table) stats.Catalog {
+	claim, source := engine.ReadTable(a.opts.Engine, table)
+	if engine.ByPartition(a.opts.Engine, table) && table.Format == stats.FormatHive {
+		claim, source = engine.SumPartitions(a.opts.Engine, table), "the sum of the partitions"
+	}
+	if !claim.Rows.Known && !claim.Bytes.Known {
+		return stats.Catalog{}
+	}
+	return stats.Catalog{Rows: claim.Rows, Bytes: claim.Bytes, Source: source}
+}
+
+// distinct returns the stored distinct counts, from any engine, unless they were
+// taken at a row count too far from today's.
+func (a *Auditor) distinct(table *stats.Table, rows stats.Actual) map[string]int64 {
+	claims := []stats.Claim{table.Claims.Hive}
+	if table.Claims.Spark != nil {
+		claims = append(claims, *table.Claims.Spark)
+	}
+	if table.Snapshot != nil && len(table.Snapshot.Statistics) > 0 {
+		file := table.Snapshot.Statistics[0]
+		claims = []stats.Claim{{Rows: file.Rows, Columns: file.Columns}}
+	}
+	counts := map[string]int64{}
+	for _, claim := range claims {
+		gap := max(claim.Rows.Value-rows.RowsHigh.Value, rows.RowsHigh.Value-claim.Rows.Value)
+		if float64(gap) >= a.opts.Policy.StaleShare*float64(claim.Rows.Value) {
+			continue
+		}
+		for name, column := range claim.Columns {
+			if column.Distinct.Value > 0 {
+				counts[name] = column.Distinct.Value
+			}
+		}
+	}
+	return counts
+}
+
+func columnCards(table *stats.Table, observation *stats.Observation, claims map[string]stats.ColumnClaim) []stats.ColumnCard {
+	cards := make([]stats.ColumnCard, len(table.Columns))
+	for i, column := range table.Columns {
+		claim, analyzed := claims[strings.ToLower(column.Name)]
+		cards[i] = stats.ColumnCard{Name: column.Name, Kind: column.Type.Kind, Analyzed: analyzed, CatalogDistinct: claim.Distinct, CatalogNulls: claim.Nulls}
+		if observation.Rows.Known && !column.Partition && i < len(observation.Columns) {
+			cards[i].Nulls, cards[i].CompressedBytes = observation.Columns[i].Nulls, stats.Some(observation.Columns[i].CompressedBytes)
+		}
+	}
+	return cards
+}
+
+// setStatus marks a table partial where something could not be read, or has no footers.
+func setStatus(result *Result) {
+	card, table := &result.Card, result.Table
+	problems := slices.DeleteFunc(slices.Concat(result.Inventory.Problems, result.Observation.Problems), func(p stats.Problem) bool {
+		// Engines read a missing partition folder as empty, and so does the audit.
+		return p.Code == stats.LocationMissing && card.Actual.Bytes.Known
+	})
+	foreign := slices.ContainsFunc(result.Inventory.Files, func(f stats.DataFile) bool { return f.Foreign })
+	switch {
+	case len(problems) > 0:
+		card.Status, card.Faulted, card.Reason = stats.Partial, true, problems[0].Describe()
+		if len(problems) > 1 {
+			card.Reason += fmt.Sprintf(" (and %d more)", len(problems)-1)
+		}
+		if result.Observation.FootersRead == 0 && !foreign && !card.Actual.Rows.Known {
+			card.Status = stats.Failed
+		}
+	case table.Transactional:
+		card.Status, card.Reason = stats.Partial, "an ACID table's rows and size cannot be told from its files"
+	case foreign && table.Snapshot != nil:
+		card.Status, card.Reason = stats.Partial, "files that are not Parquet were not compared with the manifests"
+	case foreign:
+		card.Status, card.Reason = stats.Partial, "files that are not Parquet were listed, but their rows were not counted"
+	}
+}

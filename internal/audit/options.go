@@ -1,0 +1,110 @@
+// Package audit compares what catalogs claim with what files show. It is the one
+// path to a scorecard for every command, and it only reads.
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"statvet/internal/engine"
+	"statvet/internal/memory"
+	"statvet/internal/observe"
+	"statvet/internal/spark"
+	"statvet/internal/storage"
+	"statvet/scoring"
+	"statvet/stats"
+)
+
+// Options configures an Auditor. Zero values mean the defaults, except that a
+// SampleBytes of 0 means footers only.
+type Options struct {
+	// Tables are patterns for "db.table", in any letter case. None means every table.
+	Tables    []string
+	Engine    stats.Engine
+	SparkConf map[string]string
+	JoinKeys  []string
+	// Columns restricts the memory estimate to a projection.
+	Columns         []string
+	SampleBytes     int64
+	BroadcastBudget int64
+	MaxFooters      int
+	// Concurrency bounds the footer reads in flight.
+	Concurrency int
+	// Timeout bounds each call to a catalog.
+	Timeout time.Duration
+	Policy  scoring.Policy
+	// IcebergCatalog is the engine's name for the Iceberg catalog, for statements.
+	IcebergCatalog    string
+	CatalogProperties map[string]string
+	// Progress is called by Run, never concurrently, as tables are found and finished.
+	Progress func(done, total int)
+
+	// Storage defaults to the local file system.
+	Storage stats.Storage
+	Cache   observe.Cache
+	// Settle is how long a table must have been left alone before a second look
+	// may confirm a finding.
+	Settle time.Duration
+}
+
+// defaultSettle covers the gap between a writer's last file and its catalog update.
+const defaultSettle = time.Second
+
+// Auditor audits tables. It is safe for concurrent use.
+type Auditor struct {
+	opts    Options
+	spark   *spark.Conf
+	scanner *observe.Scanner
+}
+
+// New checks the options. Any error is the user's to correct.
+func New(opts Options) (*Auditor, error) {
+	opts.Engine = cmp.Or(opts.Engine, stats.Spark)
+	opts.Policy = cmp.Or(opts.Policy, scoring.DefaultPolicy())
+	opts.Settle = cmp.Or(opts.Settle, defaultSettle)
+	if opts.Storage == nil {
+		opts.Storage = storage.Local{}
+	}
+	conf, err := spark.NewConf(opts.SparkConf)
+	if err = errors.Join(err, opts.validate()); err != nil {
+		return nil, err
+	}
+	opts.IcebergCatalog = cmp.Or(opts.IcebergCatalog, conf.IcebergCatalog)
+	scanner := observe.New(opts.Storage, observe.Options{Concurrency: opts.Concurrency, MaxFooters: opts.MaxFooters, Cache: opts.Cache})
+	return &Auditor{opts: opts, spark: conf, scanner: scanner}, nil
+}
+
+func (o *Options) validate() error {
+	if !engine.Valid(o.Engine) {
+		return fmt.Errorf("unknown engine %q: choose spark, trino, hive or impala", o.Engine)
+	}
+	for _, pattern := range o.Tables {
+		if _, err := path.Match(pattern, ""); err != nil || strings.TrimSpace(pattern) == "" {
+			return fmt.Errorf("table pattern %q is malformed: write it like sales.* or *.dim_?", pattern)
+		}
+	}
+	if err := o.Policy.Validate(); err != nil {
+		return fmt.Errorf("policy: %w", err)
+	}
+	return nil
+}
+
+// Spark returns the Spark settings that the audit assumes.
+func (a *Auditor) Spark() *spark.Conf { return a.spark }
+
+// Cluster returns the memory settings that the audit assumes.
+func (a *Auditor) Cluster() memory.Cluster {
+	c := a.spark
+	return memory.Cluster{
+		DriverBytes: c.DriverBytes, ExecutorBytes: c.ExecutorBytes, DriverCores: c.DriverCores, Executors: c.Executors,
+		PageBytes: c.PageBytes, MemoryFraction: c.MemoryFraction, StorageFraction: c.StorageFraction,
+		MaxBroadcastBytes: c.MaxBroadcastBytes, BudgetBytes: a.opts.BroadcastBudget,
+	}
+}
+
+// Counters returns the footer reads so far.
+func (a *Auditor) Counters() observe.Counters { return a.scanner.Counters() }
