@@ -16,12 +16,14 @@ type columnSum struct {
 	hasValues bool
 	// Each of these is set when a file fails to prove the figure.
 	nullsOpen, minOpen, maxOpen bool
+	// absent is set when a file with rows lacks the column.
+	absent bool
 }
 
 // fileColumn is one file's share of a column, whose index in the file is field.
 func fileColumn(footer *parquetfooter.Footer, column *stats.Column, field int) columnSum {
 	if field == absent {
-		return columnSum{nulls: footer.Rows}
+		return columnSum{nulls: footer.Rows, absent: footer.Rows > 0 && !column.Partition}
 	}
 	s := footer.Summarize(field)
 	sum := columnSum{
@@ -70,6 +72,7 @@ func (c *columnSum) add(other *columnSum, weight float64) {
 	c.uncompressedBytes += weigh(other.uncompressedBytes, weight)
 	c.nulls += other.nulls
 	c.nullsOpen = c.nullsOpen || other.nullsOpen
+	c.absent = c.absent || other.absent
 	c.minOpen = c.minOpen || other.minOpen
 	c.maxOpen = c.maxOpen || other.maxOpen
 	switch {
@@ -96,6 +99,7 @@ func observeColumns(columns []stats.Column, sums []columnSum, complete bool) []s
 	for i := range sums {
 		sum, o := &sums[i], &out[i]
 		o.CompressedBytes, o.UncompressedBytes = sum.compressedBytes, sum.uncompressedBytes
+		o.Absent = sum.absent
 		if !complete || columns[i].Partition {
 			continue
 		}

@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -150,11 +149,7 @@ func (w *worker) read(ctx context.Context, j job) {
 }
 
 func (w *worker) fail(file *stats.DataFile, err error) {
-	problem := stats.Problem{Code: stats.FileUnreadable, Path: file.Path, Err: err}
-	if errors.Is(err, fs.ErrNotExist) {
-		problem.Code = stats.FileMissing
-	}
-	w.problems = append(w.problems, problem)
+	w.problems = append(w.problems, stats.Problem{Code: stats.ProblemCode(err), Path: file.Path, Err: err})
 	if wrong, ok := errors.AsType[sizeError](err); ok && file.Entry != nil {
 		w.mismatches = append(w.mismatches, stats.Mismatch{Path: file.Path, Detail: sizeDifference(file, wrong.size), Bytes: file.Size})
 	}

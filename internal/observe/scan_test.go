@@ -45,10 +45,10 @@ func TestScanMergesFilesAndPartitions(t *testing.T) {
 	got := l.scan(t)
 	want := &stats.Observation{
 		Rows: count(7), RowsLow: 7, RowsHigh: 7, FootersRead: 3,
-		Columns: []stats.ColumnObservation{proven(3, -3, 9), {Nulls: count(7)}, {}},
+		Columns: []stats.ColumnObservation{proven(3, -3, 9), {Nulls: count(7), Absent: true}, {}},
 		Groups: []stats.GroupObservation{
 			{Rows: count(3)},
-			{Rows: count(4), Columns: []stats.ColumnObservation{proven(2, 7, 9), {Nulls: count(4)}, {}}},
+			{Rows: count(4), Columns: []stats.ColumnObservation{proven(2, 7, 9), {Nulls: count(4), Absent: true}, {}}},
 			{Rows: count(0)},
 		},
 	}
