@@ -42,10 +42,10 @@ func (s *svg) finish() template.HTML {
 	return template.HTML(s.String()) // All outside text went through svgText.
 }
 
-// band colours a score. A correctly analyzed table scores 90 or more.
+// band colours a score.
 func band(score int) string {
 	switch {
-	case score >= 90:
+	case score >= goodScore:
 		return string(stateHealthy)
 	case score >= 50:
 		return string(stateWarning)

@@ -21,7 +21,7 @@ func writeMarkdown(out *bufio.Writer, r *stats.Report) {
 			markdownText(row.Name), strings.Join(row.Figures(), " | "), markdownText(row.Verdict))
 	}
 	if faults := Faults(r); len(faults) > 0 {
-		fmt.Fprint(out, "\n## Could not be read\n\n")
+		fmt.Fprint(out, "\n## Could not be audited\n\n")
 		for _, fault := range faults {
 			fmt.Fprintf(out, "- **error**: %s\n", markdownText(fault))
 		}

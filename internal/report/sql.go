@@ -22,7 +22,7 @@ func writeSQL(out *bufio.Writer, r *stats.Report) {
 			human.Count(statements, "statement"), human.Count(onTables, "table")))...)
 	}
 	for _, fault := range Faults(r) {
-		lines = append(lines, comment(red, "Could not be read: "+fault)...)
+		lines = append(lines, comment(red, "Could not be audited: "+fault)...)
 	}
 	for i := range r.Tables {
 		lines = append(lines, tableScript(&r.Tables[i])...)

@@ -75,7 +75,7 @@ func Summary(r *stats.Report) string {
 		line = human.Count(len(r.Tables), "table") + ": " + join(parts) + "."
 	}
 	if len(r.Errors) > 0 {
-		line += fmt.Sprintf(" %s could not be read.", human.Count(len(r.Errors), "source"))
+		line += fmt.Sprintf(" %s could not be audited.", human.Count(len(r.Errors), "source"))
 	}
 	return line
 }
@@ -104,6 +104,9 @@ func ranked(findings []stats.Finding) []stats.Finding {
 	})
 }
 
+// goodScore is the least that a correctly analyzed table scores.
+const goodScore = 90
+
 // verdictWidth is the length of the longest label.
 const verdictWidth = 16
 
@@ -121,6 +124,8 @@ func verdict(card *stats.Scorecard) string {
 		return strings.ToUpper(label(ranked(card.Findings)[0].Code))
 	case state == stateWarning:
 		return label(ranked(card.Findings)[0].Code)
+	case card.Score.Or(goodScore) < goodScore:
+		return "harmless for now"
 	case card.Status == stats.Partial:
 		return "ok (partial)"
 	case len(card.Findings) > 0:

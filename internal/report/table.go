@@ -108,7 +108,7 @@ func writeFaults(t terminal, r *stats.Report) {
 	if len(faults) == 0 {
 		return
 	}
-	t.line(t.paint(red, "Could not be read"))
+	t.line(t.paint(red, "Could not be audited"))
 	for _, fault := range faults {
 		t.paragraph("  - ", plain, fault)
 	}

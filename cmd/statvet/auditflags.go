@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"statvet/internal/audit"
+	"statvet/internal/config"
+	"statvet/internal/memory"
+	"statvet/internal/spark"
+	"statvet/scoring"
+	"statvet/stats"
+)
+
+// auditFlags say what to audit and how. Every command that audits shares them.
+type auditFlags struct {
+	tables, joinKeys, columns    []string
+	engine                       stats.Engine
+	sparkConf, catalogProps      []string
+	sparkDefaults, policy        string
+	icebergCatalog               string
+	sampleBytes, broadcastBudget sizeValue
+	maxFooters, concurrency      int
+	timeout                      time.Duration
+	quiet                        bool
+}
+
+func (f *auditFlags) register(command *cobra.Command) {
+	f.engine, f.sampleBytes = stats.Spark, memory.DefaultSampleBytes
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "audit only tables whose db.table matches this `glob`; repeatable")
+	choices[stats.Engine]{values: []stats.Engine{stats.Spark, stats.Trino, stats.Hive, stats.Impala}}.
+		register(command, &f.engine, "engine", "", "who reads the tables: ")
+	flags.StringArrayVar(&f.sparkConf, "spark-conf", nil, "a Spark setting, as `key=value`; repeatable")
+	flags.StringVar(&f.sparkDefaults, "spark-defaults", "", "read Spark settings from this spark-defaults.conf `file`")
+	flags.StringSliceVar(&f.joinKeys, "join-key", nil, "a `column` that queries join on; repeatable")
+	flags.StringSliceVar(&f.columns, "columns", nil, "estimate memory for these comma-separated `columns` only")
+	flags.Var(&f.broadcastBudget, "broadcast-budget", "most memory for a broadcast (default a tenth of Spark's heap)")
+	flags.Var(&f.sampleBytes, "sample-bytes", "page bytes to read per table; 0 for none")
+	flags.IntVar(&f.maxFooters, "max-footers", 0, "sample the footers of a table past `n` files (default 200000)")
+	flags.IntVar(&f.concurrency, "concurrency", 0, "read at most `n` footers at once (default 32)")
+	flags.DurationVar(&f.timeout, "timeout", 0, "give up on a catalog call after this long (default 30s)")
+	flags.StringVar(&f.policy, "policy", "", "read scoring weights and thresholds from this YAML `file`")
+	flags.StringVar(&f.icebergCatalog, "iceberg-catalog", "", "the Iceberg catalog's `name` in printed statements")
+	flags.StringArrayVar(&f.catalogProps, "catalog-prop", nil, "an Iceberg catalog property, as `key=value`; repeatable")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress bar and no hints")
+}
+
+// options reads the files that the flags name. Its errors are the user's to fix.
+func (f *auditFlags) options(p *process) (audit.Options, error) {
+	opts := audit.Options{
+		Tables:            trimmed(f.tables),
+		Engine:            f.engine,
+		SparkConf:         map[string]string{},
+		JoinKeys:          trimmed(f.joinKeys),
+		Columns:           trimmed(f.columns),
+		SampleBytes:       int64(f.sampleBytes),
+		BroadcastBudget:   int64(f.broadcastBudget),
+		MaxFooters:        f.maxFooters,
+		Concurrency:       f.concurrency,
+		Timeout:           f.timeout,
+		Policy:            scoring.DefaultPolicy(),
+		IcebergCatalog:    f.icebergCatalog,
+		CatalogProperties: catalogPropertiesFrom(p.environ),
+	}
+	if f.maxFooters < 0 || f.concurrency < 0 || f.timeout < 0 {
+		return opts, errors.New("--max-footers, --concurrency and --timeout cannot be negative")
+	}
+	if f.sparkDefaults != "" {
+		defaults, err := spark.ReadDefaults(f.sparkDefaults)
+		if err != nil {
+			return opts, fmt.Errorf("--spark-defaults: %w", err)
+		}
+		maps.Copy(opts.SparkConf, defaults)
+	}
+	if f.policy != "" {
+		var err error
+		if opts.Policy, err = config.ReadPolicy(f.policy); err != nil {
+			return opts, fmt.Errorf("--policy: %w", err)
+		}
+	}
+	if err := addPairs(opts.SparkConf, "spark-conf", f.sparkConf); err != nil {
+		return opts, err
+	}
+	return opts, addPairs(opts.CatalogProperties, "catalog-prop", f.catalogProps)
+}
+
+const catalogPropPrefix = "STATVET_CATALOG_PROP_"
+
+// catalogPropertiesFrom reads properties from the environment, where other users
+// cannot see them. In a variable's name, "__" stands for "." and "_" for "-".
+func catalogPropertiesFrom(environ []string) map[string]string {
+	properties := map[string]string{}
+	punctuation := strings.NewReplacer("__", ".", "_", "-")
+	for _, entry := range environ {
+		if pair, found := strings.CutPrefix(entry, catalogPropPrefix); found {
+			name, value, _ := strings.Cut(pair, "=")
+			properties[punctuation.Replace(strings.ToLower(name))] = value
+		}
+	}
+	return properties
+}
+
+// auditRun is a checked set of flags, ready to audit.
+type auditRun struct {
+	auditor  *audit.Auditor
+	progress *progress
+}
+
+// prepare checks the flags without touching any target.
+func (f *auditFlags) prepare(p *process) (*auditRun, error) {
+	opts, err := f.options(p)
+	if err != nil {
+		return nil, err
+	}
+	bar := &progress{out: p.stderr}
+	if !f.quiet && p.interactive(p.stderr) {
+		opts.Progress = bar.update
+	}
+	auditor, err := audit.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	return &auditRun{auditor, bar}, nil
+}
+
+func (a *auditRun) run(ctx context.Context, targets []string) (*stats.Report, error) {
+	defer a.progress.clear()
+	r, err := a.auditor.Run(ctx, targets)
+	if err != nil && !errors.Is(err, audit.ErrBadTarget) {
+		return nil, &exitError{exitIncomplete, err}
+	}
+	return r, err
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"statvet/stats"
+)
+
+func TestDemoKeepsItsNotesOutOfJSON(t *testing.T) {
+	r := statvet(t.Context(), "demo", "--dir", t.TempDir(), "--format", "json").want(t, exitOK, "stand-in", "Try next").report(t)
+	if !r.Tables[0].Has(stats.UnsafeBroadcast) {
+		t.Errorf("the worst table is %+v", r.Tables[0])
+	}
+}
+
+// trySuggestions runs the demo's commands, but for the one that would not end.
+func trySuggestions(t *testing.T, output string) {
+	t.Helper()
+	lines := regexp.MustCompile(`(?m)^  statvet (.*)$`).FindAllStringSubmatch(output, -1)
+	if len(lines) < 3 {
+		t.Fatalf("too few suggestions in:\n%s", output)
+	}
+	for _, line := range lines {
+		if command, _, _ := strings.Cut(line[1], "#"); !strings.Contains(command, "--keep-serving") {
+			got := statvet(t.Context(), strings.Fields(command)...).want(t, exitOK)
+			if strings.Contains(got.stdout+got.stderr, "No tables") {
+				t.Errorf("%s finds nothing", command)
+			}
+		}
+	}
+}
+
+func TestDemoSuggestionsWork(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	t.Chdir(t.TempDir())
+	trySuggestions(t, statvet(t.Context(), "demo").want(t, exitOK).stdout)
+}
+
+func TestDemoServesUntilInterrupted(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	reader, writer := io.Pipe()
+	code := make(chan int, 1)
+	go func() {
+		defer writer.Close()
+		code <- run(ctx, []string{"demo", "--dir", "lake", "--keep-serving"},
+			&process{path: "statvet", stdout: writer, stderr: writer, now: time.Now})
+	}()
+	var output strings.Builder
+	for lines := bufio.NewScanner(reader); lines.Scan() && !strings.Contains(lines.Text(), "until Ctrl-C"); {
+		output.WriteString(lines.Text() + "\n")
+	}
+	trySuggestions(t, output.String())
+	interrupt()
+	if got := <-code; got != exitOK {
+		t.Errorf("exit code %d", got)
+	}
+}
+
+func TestInvocation(t *testing.T) {
+	for path, want := range map[string]string{
+		"./statvet":                       "./statvet",
+		"/tmp/go-build1/b001/exe/statvet": "go run ./cmd/statvet",
+		"/opt/Ann's tools/statvet":        `'/opt/Ann'\''s tools/statvet'`,
+	} {
+		c := demoCommand{auditCommand: auditCommand{process: &process{path: path}}}
+		if got := c.invocation(); got != want {
+			t.Errorf("%s: got %s", path, got)
+		}
+	}
+}

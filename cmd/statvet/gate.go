@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"statvet/internal/human"
+	"statvet/stats"
+)
+
+// gateFlags turn poor statistics into an exit code, for pipelines.
+type gateFlags struct {
+	failUnder float64
+	failOn    stats.Severity
+}
+
+func (f *gateFlags) register(command *cobra.Command) {
+	command.Flags().Float64Var(&f.failUnder, "fail-under", 0, "exit with 1 if any table is below this `score`, 0 to 100")
+	choices[stats.Severity]{values: []stats.Severity{stats.Info, stats.Warning, stats.Critical}}.
+		register(command, &f.failOn, "fail-on", "", "exit with 1 on this `severity` or worse: ")
+}
+
+func (f *gateFlags) check() error {
+	if f.failUnder >= 0 && f.failUnder <= 100 {
+		return nil
+	}
+	return fmt.Errorf("--fail-under must be from 0 to 100, not %v", f.failUnder)
+}
+
+// judge returns an error that names the tables which fail a gate.
+func (f *gateFlags) judge(r *stats.Report) error {
+	if f.failUnder == 0 && f.failOn == "" {
+		return nil
+	}
+	// An empty warehouse must not turn a pipeline green.
+	if !slices.ContainsFunc(r.Tables, func(card stats.Scorecard) bool { return card.Status != stats.Skipped }) {
+		return errors.New("the gate fails, as there is no table to judge")
+	}
+	var low, severe []string
+	for i := range r.Tables {
+		card := &r.Tables[i]
+		if card.Score.Known && float64(card.Score.Value) < f.failUnder {
+			low = append(low, fmt.Sprintf("%s scores %d", card.Name, card.Score.Value))
+		}
+		if f.failOn != "" && card.Severity().Rank() >= f.failOn.Rank() {
+			severe = append(severe, card.Name)
+		}
+	}
+	return errors.Join(
+		gateFailure(fmt.Sprintf("--fail-under %v", f.failUnder), low),
+		gateFailure("--fail-on "+string(f.failOn), severe))
+}
+
+func gateFailure(gate string, tables []string) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s fails on %s (%s)", gate, human.Count(len(tables), "table"), human.List(tables, ", "))
+}
