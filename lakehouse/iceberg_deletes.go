@@ -180,22 +180,22 @@ type markedFile struct {
 
 func (m *positionMarks) readAll(ctx context.Context, files tableFiles, deletes []*deleteFile) []stats.Problem {
 	problems := visitDeletes(files, deletes, func(file *deleteFile, path string) error {
-		return m.read(ctx, files.storage, file, path)
+		return m.read(ctx, files, file, path)
 	})
 	for _, marked := range m.byPath {
 		for _, file := range marked {
-			file.entry.DeletedRows = int64(file.deleted.GetCardinality()) //nolint:gosec // at most the file's rows
+			file.entry.DeletedRows = int64(file.deleted.GetCardinality())
 		}
 	}
 	return problems
 }
 
-func (m *positionMarks) read(ctx context.Context, storage stats.Storage, file *deleteFile, path string) error {
+func (m *positionMarks) read(ctx context.Context, files tableFiles, file *deleteFile, path string) error {
 	// Rows are sorted by data file, so they are merged one run at a time.
 	var target string
 	run := roaring64.New()
 	source := recordFile{path: path, format: file.format, sizeBytes: file.sizeBytes, text: "file_path", numbers: []string{"pos"}}
-	err := source.scan(ctx, storage, func(dataPath []byte, numbers []int64) {
+	err := source.scan(ctx, files, func(dataPath []byte, numbers []int64) {
 		if string(dataPath) != target {
 			m.merge(file, target, run)
 			target, run = string(dataPath), roaring64.New()
@@ -217,7 +217,7 @@ func (m *positionMarks) merge(from *deleteFile, target string, run *roaring64.Bi
 			continue
 		}
 		file.deleted.Or(run)
-		rows := uint64(file.entry.Rows) //nolint:gosec // negative counts are refused on reading
+		rows := uint64(file.entry.Rows)
 		for !file.deleted.IsEmpty() && file.deleted.Maximum() >= rows {
 			file.deleted.Remove(file.deleted.Maximum())
 		}

@@ -76,7 +76,7 @@ func readPartitionStatistics(ctx context.Context, files tableFiles, listed []sta
 	}
 	var rows int64
 	claimed := map[dataTotals]int{}
-	err := source.scan(ctx, files.storage, func(_ []byte, numbers []int64) {
+	err := source.scan(ctx, files, func(_ []byte, numbers []int64) {
 		rows += numbers[0]
 		// A partition that was emptied keeps a row of zeros.
 		if totals := (dataTotals{numbers[0], numbers[1], numbers[2]}); totals != (dataTotals{}) {

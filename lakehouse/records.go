@@ -1,6 +1,7 @@
 package lakehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/twmb/avro/ocf"
-
-	"statvet/stats"
 )
 
 // batchRows is how many values are decoded at a time.
@@ -29,8 +28,8 @@ type recordFile struct {
 // recordVisitor gets one row. Its arguments are valid only during the call.
 type recordVisitor func(text []byte, numbers []int64)
 
-func (r recordFile) scan(ctx context.Context, storage stats.Storage, visit recordVisitor) error {
-	return withFile(ctx, storage, r.path, func(content io.ReaderAt) error {
+func (r recordFile) scan(ctx context.Context, files tableFiles, visit recordVisitor) error {
+	err := withFile(ctx, files.storage, r.path, func(content io.ReaderAt) error {
 		switch r.format {
 		case formatParquet:
 			return decodingError(r.scanParquet(ctx, content, visit))
@@ -40,6 +39,10 @@ func (r recordFile) scan(ctx context.Context, storage stats.Storage, visit recor
 			return fmt.Errorf("reading %s rows: %w", r.format, errors.ErrUnsupported)
 		}
 	})
+	if err != nil {
+		return cmp.Or(files.checkSize(ctx, r.path, r.sizeBytes), err) // the plainer cause first
+	}
+	return nil
 }
 
 func (r recordFile) scanAvro(ctx context.Context, content io.ReaderAt, visit recordVisitor) error {
