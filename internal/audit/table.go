@@ -6,11 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"time"
 
-	"statvet/internal/listing"
-	"statvet/lakehouse"
 	"statvet/scoring"
 	"statvet/stats"
 )
@@ -23,6 +19,12 @@ type Result struct {
 	Inventory   *stats.Inventory
 	Observation *stats.Observation
 	Needs       scoring.Needs
+
+	// Digest, which Revisit sets, stands for all that the scorecard depends on. It
+	// is empty where something could not be read.
+	Digest string
+	// Unchanged is set when Revisit met its digest again. Only Digest is then filled in.
+	Unchanged bool
 }
 
 // maxLooks bounds the audits of a table that keeps changing.
@@ -31,7 +33,24 @@ const maxLooks = 3
 // Audit audits a table that Tables, Find or Reload returned, and leaves it as it
 // is. Nothing locks a table, so findings count only once a second look shows that
 // neither its metadata nor its files changed meanwhile.
-func (s *Source) Audit(ctx context.Context, table *stats.Table) (result *Result) {
+func (s *Source) Audit(ctx context.Context, table *stats.Table) *Result {
+	return (&visit{Source: s}).audit(ctx, table)
+}
+
+// Revisit is Audit for callers that keep scorecards. If the settings, the metadata
+// and the listing are those of the earlier digest, it opens no file.
+func (s *Source) Revisit(ctx context.Context, table *stats.Table, digest string) *Result {
+	return (&visit{Source: s, tracked: true, earlier: digest}).audit(ctx, table)
+}
+
+// visit is one audit of one table.
+type visit struct {
+	*Source
+	tracked bool
+	earlier string
+}
+
+func (s *visit) audit(ctx context.Context, table *stats.Table) (result *Result) {
 	a := s.auditor
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -43,11 +62,16 @@ func (s *Source) Audit(ctx context.Context, table *stats.Table) (result *Result)
 	}
 	now, err := s.look(ctx, table)
 	for looks := 1; ; looks++ {
+		if err == nil && s.unchanged(now) {
+			return &Result{Digest: s.earlier, Unchanged: true}
+		}
 		if err == nil {
 			result, err = a.measure(ctx, now)
 		}
 		if err != nil {
 			result = &Result{Card: a.Failure(table, err)}
+		} else if s.tracked && !result.Card.Faulted {
+			result.Digest = now.digest
 		}
 		if ctx.Err() != nil || !doubtful(result, err) {
 			return result
@@ -79,93 +103,13 @@ func unauditable(table *stats.Table) string {
 	return ""
 }
 
-// view is a table's metadata and files at one moment.
-type view struct {
-	table     *stats.Table
-	inventory *stats.Inventory
-	// digest covers both as they were read.
-	digest uint64
-}
-
-func (s *Source) look(ctx context.Context, described *stats.Table) (*view, error) {
-	table := *described
-	v, storage := &view{table: &table}, s.auditor.opts.Storage
-	var err error
-	if table.Format == stats.FormatIceberg {
-		v.inventory, err = lakehouse.ReadIceberg(ctx, storage, &table)
-		return v, err
-	}
-	if err = s.catalog.load(ctx, &table); err != nil {
-		return nil, err
-	}
-	if v.inventory, err = listing.List(ctx, storage, &table, s.auditor.opts.Engine); err != nil {
-		return nil, err
-	}
-	v.digest = digest(v)
-	return v, nil
-}
-
-// doubtful reports whether a writer at work could explain the result. An Iceberg
-// snapshot never changes, but its files go when it expires.
-func doubtful(result *Result, err error) bool {
-	card := &result.Card
-	switch {
-	case card.Format == stats.FormatIceberg:
-		return card.Faulted
-	case err != nil:
-		return false
-	case card.Format == stats.FormatParquet:
-		return card.Faulted
-	}
-	return slices.ContainsFunc(card.Findings, func(f stats.Finding) bool {
-		return f.Severity != stats.Info && f.Code != stats.UnsafeBroadcast || len(f.Lost) > 0 && len(card.Actions) > 0
-	})
-}
-
-// lookAgain returns the table's present state, or nil if that is the earlier one.
-func (s *Source) lookAgain(ctx context.Context, table *stats.Table, earlier *view) (*view, error) {
-	if table.Format != stats.FormatIceberg {
-		s.auditor.settle(ctx, earlier.inventory)
-	}
-	fresh, err := s.catalog.reload(ctx, table)
-	if err != nil || fresh.Format != table.Format || unauditable(fresh) != "" {
-		return nil, err
-	}
-	if fresh.Format == stats.FormatIceberg && fresh.MetadataLocation == earlier.table.MetadataLocation {
-		return nil, nil
-	}
-	next, err := s.look(ctx, fresh)
-	if err != nil || fresh.Format != stats.FormatIceberg && next.digest == earlier.digest {
-		return nil, err
-	}
-	return next, nil
-}
-
-// settle gives a writer that has just put files in place the time to tell the catalog.
-func (a *Auditor) settle(ctx context.Context, inventory *stats.Inventory) {
-	var newest time.Time
-	for i := range inventory.Files {
-		if modified := inventory.Files[i].Modified; modified.After(newest) {
-			newest = modified
-		}
-	}
-	wait := min(time.Until(newest.Add(a.opts.Settle)), a.opts.Settle)
-	if len(inventory.Unregistered) > 0 {
-		wait = a.opts.Settle
-	}
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-}
-
 // unsettled keeps the figures of a table that never stood still, without a verdict.
 func unsettled(result *Result) *Result {
 	card := &result.Card
 	if card.Status == stats.Failed {
 		return result
 	}
-	card.Status, card.Faulted = stats.Partial, true
+	card.Status, card.Faulted, result.Digest = stats.Partial, true, ""
 	card.Reason = fmt.Sprintf("the table changed during each of %d audits; audit it when its writer has finished", maxLooks)
 	card.Score, card.Scores, card.Changed = stats.Opt[int]{}, stats.Scores{}, stats.Opt[float64]{}
 	card.Findings, card.Actions, result.Needs = []stats.Finding{}, []stats.Action{}, scoring.Needs{}
