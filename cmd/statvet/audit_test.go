@@ -29,32 +29,35 @@ func TestAudit(t *testing.T) {
 	audit := func(args ...string) result {
 		return statvet(t.Context(), append([]string{"audit", warehouse.URI}, args...)...)
 	}
-	tables := audit("--format", "JSON").want(t, exitOK).report(t).Tables
+	// The files alone are quicker: a finding on a new table waits for a second look.
+	files := func(args ...string) result {
+		return statvet(t.Context(), append([]string{"audit", warehouse.Dir}, args...)...)
+	}
+	tables := audit("--format", "JSON", "--fail-on", "Critical").want(t, exitGate, "--fail-on critical").report(t).Tables
 
 	t.Run("overview", func(t *testing.T) {
-		got := audit().want(t, exitOK)
-		if got.stderr != "" || strings.Contains(got.stdout, "\x1b") || !strings.Contains(got.stdout, "--format sql") {
+		got := files().want(t, exitOK)
+		if got.stderr != "" || strings.Contains(got.stdout, "\x1b") || !strings.Contains(got.stdout, "Next, run") {
 			t.Errorf("want plain text with hints and a silent stderr, got %+v", got)
 		}
-		if strings.Contains(audit("--quiet").stdout, "--format sql") {
+		if strings.Contains(files("--quiet").stdout, "Next, run") {
 			t.Error("--quiet left the hints in")
 		}
 	})
 	t.Run("one table in full", func(t *testing.T) {
-		if got := audit("--table", tables[0].Name).want(t, exitOK).stdout; !strings.Contains(got, "Spark's view") {
+		if got := files("--table", tables[0].Name).want(t, exitOK).stdout; !strings.Contains(got, "Spark's view") {
 			t.Errorf("got:\n%s", got)
 		}
 	})
 	t.Run("file", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "report.html")
-		got := audit("--output", path).want(t, exitOK, "wrote "+path)
+		got := files("--output", path).want(t, exitOK, "wrote "+path)
 		if page, err := os.ReadFile(path); err != nil || !bytes.HasPrefix(page, []byte("<!DOCTYPE html>")) || got.stdout != "" {
 			t.Errorf("the file holds %.40q, %v; stdout %q", page, err, got.stdout)
 		}
 	})
 	t.Run("gates", func(t *testing.T) {
-		audit("--fail-under", "100", "-f", "json").want(t, exitGate, "--fail-under 100").report(t)
-		audit("--fail-on", "Critical").want(t, exitGate, tables[0].Name)
+		audit("--fail-under", "90", "-f", "json").want(t, exitGate, "--fail-under 90", tables[0].Name).report(t)
 		healthy := slices.IndexFunc(tables, func(card stats.Scorecard) bool { return card.Score.Value >= 90 })
 		audit("--fail-under", "90", "--table", tables[healthy].Name).want(t, exitOK)
 		audit("--fail-under", "90", "--table", "absent.*").want(t, exitIncomplete, "no table matches")
@@ -80,7 +83,7 @@ func TestAudit(t *testing.T) {
 		for cause, want := range map[error]int{syscall.EPIPE: exitOK, syscall.ENOSPC: exitIncomplete} {
 			var stderr strings.Builder
 			p := &process{stdout: failingWriter{cause}, stderr: &stderr, now: time.Now}
-			if code := run(t.Context(), []string{"audit", warehouse.URI}, p); code != want || (stderr.Len() == 0) != (want == exitOK) {
+			if code := run(t.Context(), []string{"audit", warehouse.Dir}, p); code != want || (stderr.Len() == 0) != (want == exitOK) {
 				t.Errorf("%v: exit code %d, stderr %q", cause, code, stderr.String())
 			}
 		}

@@ -105,7 +105,7 @@ func (c *demoCommand) notesFor(r *stats.Report) io.Writer {
 // suggest prints commands that work as they stand.
 func (c *demoCommand) suggest(w io.Writer, r *stats.Report, warehouse *demo.Warehouse) {
 	try := func(args, purpose string) {
-		fmt.Fprintf(w, "  %s %-44s # %s\n", c.invocation(), report.Clean(args), purpose)
+		fmt.Fprintf(w, "  %-26s%s\n", purpose+":", report.Clean(c.invocation()+" "+args))
 	}
 	again := "demo"
 	if c.keepServing {
@@ -120,7 +120,7 @@ func (c *demoCommand) suggest(w io.Writer, r *stats.Report, warehouse *demo.Ware
 	try(again+" --format sql", "the repairs")
 	try(again+" --output demo.html", "a page with charts")
 	if !c.keepServing {
-		try("demo --keep-serving", "a metastore to try")
+		try("demo --keep-serving", "a metastore to audit")
 	}
 	try("audit "+shellWord(warehouse.Dir), "the files alone")
 }

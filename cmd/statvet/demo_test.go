@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 )
 
 func TestDemoKeepsItsNotesOutOfJSON(t *testing.T) {
+	t.Parallel()
 	r := statvet(t.Context(), "demo", "--dir", t.TempDir(), "--format", "json").want(t, exitOK, "stand-in", "Try next").report(t)
 	if !r.Tables[0].Has(stats.UnsafeBroadcast) {
 		t.Errorf("the worst table is %+v", r.Tables[0])
@@ -22,18 +24,23 @@ func TestDemoKeepsItsNotesOutOfJSON(t *testing.T) {
 // trySuggestions runs the demo's commands, but for the one that would not end.
 func trySuggestions(t *testing.T, output string) {
 	t.Helper()
-	lines := regexp.MustCompile(`(?m)^  statvet (.*)$`).FindAllStringSubmatch(output, -1)
+	lines := regexp.MustCompile(`(?m)^  .*: +statvet (.*)$`).FindAllStringSubmatch(output, -1)
 	if len(lines) < 3 {
 		t.Fatalf("too few suggestions in:\n%s", output)
 	}
+	var commands sync.WaitGroup
 	for _, line := range lines {
-		if command, _, _ := strings.Cut(line[1], "#"); !strings.Contains(command, "--keep-serving") {
-			got := statvet(t.Context(), strings.Fields(command)...).want(t, exitOK)
-			if strings.Contains(got.stdout+got.stderr, "No tables") {
-				t.Errorf("%s finds nothing", command)
-			}
+		if strings.Contains(line[1], "--keep-serving") {
+			continue
 		}
+		commands.Go(func() {
+			got := statvet(t.Context(), strings.Fields(line[1])...)
+			if got.code != exitOK || strings.Contains(got.stdout+got.stderr, "No tables") {
+				t.Errorf("%s: %+v", line[1], got)
+			}
+		})
 	}
+	commands.Wait()
 }
 
 func TestDemoSuggestionsWork(t *testing.T) {

@@ -136,7 +136,7 @@ func TestProgressFollowsAGrowingTotal(t *testing.T) {
 	if state := bar.bar.State(); state.CurrentNum != 3 || state.Max != 7 {
 		t.Errorf("got %+v", state)
 	}
-	if bar.clear(); !strings.HasSuffix(out.String(), " \r") {
+	if bar.clear(); !strings.HasSuffix(out.String(), "\r\x1b[K") {
 		t.Errorf("the line was not wiped: %q", out.String())
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -34,6 +35,7 @@ func (p *progress) update(done, total int) {
 
 func (p *progress) clear() {
 	if p.bar != nil {
-		_ = p.bar.Clear()
+		// The whole line, as the terminal may have echoed ^C after the bar.
+		fmt.Fprint(p.out, "\r\x1b[K")
 	}
 }

@@ -207,7 +207,7 @@ func SizeChart(tables []stats.Scorecard) template.HTML {
 
 func (s *svg) sizeRow(card *stats.Scorecard, scale logScale, y float64) {
 	fmt.Fprintf(s, "<g><title>%s</title>", svgText(card.Name))
-	s.text(sizeLeft-18, y+4, "end", runewidth.Truncate(Clean(card.Name), 30, "…"))
+	s.text(sizeLeft-18, y+4, "end", runewidth.Truncate(Clean(card.Name), 30, "..."))
 	s.WriteString("</g>")
 	if threshold := card.Planner.ThresholdBytes.Value; threshold > 0 {
 		s.line(scale.x(threshold), y-sizeRowHeight/2, scale.x(threshold), y+sizeRowHeight/2, "threshold")

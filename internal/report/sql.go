@@ -59,7 +59,7 @@ func tableScript(card *stats.Scorecard) []scriptLine {
 func script(action *stats.Action) []scriptLine {
 	reason := action.Reason
 	if action.ScanBytes > 0 {
-		reason += " (reads up to " + size(action.ScanBytes) + ")"
+		reason = strings.TrimSuffix(reason, ".") + ". Reads up to " + size(action.ScanBytes) + "."
 	}
 	lines := comment(faint, reason)
 	if action.Warning != "" {
