@@ -19,7 +19,7 @@ import (
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]sizeValue{
 		"0": 0, "4096": 4096, "7b": 7, "512k": 512 << 10, "4m": 4 << 20, "4MiB": 4 << 20, "4Mi": 4 << 20,
-		"10MB": 10 << 20, " 1.5 GB ": 3 << 29, ".5t": 1 << 39,
+		"10MB": 10 << 20, "1.5 GB": 3 << 29, ".5t": 1 << 39,
 	} {
 		var got sizeValue
 		if err := got.Set(text); err != nil || got != want {

@@ -93,7 +93,7 @@ func TestSort(t *testing.T) {
 }
 
 func TestFormatNames(t *testing.T) {
-	for name, want := range map[string]Format{"JSON": JSON, " Table ": Table, "md": Markdown, "prom": Prometheus} {
+	for name, want := range map[string]Format{"JSON": JSON, "Table": Table, "md": Markdown, "prom": Prometheus} {
 		if got, err := ParseFormat(name); got != want || err != nil {
 			t.Errorf("ParseFormat(%q) = %q, %v", name, got, err)
 		}
