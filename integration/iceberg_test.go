@@ -87,6 +87,12 @@ func icebergSparkCases() []icebergCase {
 		}, func(t *testing.T, table *stats.Table) {
 			wantIcebergStatistics(t, table.Snapshot.Statistics[0], stats.Ancestor, 0, "id", "label")
 		}},
+		{"partition_types", []string{
+			"CREATE TABLE $T USING iceberg PARTITIONED BY (`a b`, `é`, `日付`, hours(ts), f) TBLPROPERTIES (" + icebergMergeOnRead +
+				", 'write.delete.granularity'='partition') AS SELECT id, cast(cast(id % 2 AS string) AS binary) AS `a b`, id % 3 = 0 AS `é`, " +
+				"date'1960-01-01' AS `日付`, timestamp_seconds(id % 2 * 4000) AS ts, if(id % 2 = 0, float('nan'), 0.1F) AS f FROM range(0, 500, 1, 1)",
+			"INSERT INTO $T SELECT * FROM $T", repeatedDeletes[0],
+		}, hasDeletes},
 		{"evolved", []string{
 			icebergCreate("PARTITIONED BY (k)", icebergMergeOnRead), "CALL icepath.system.compute_partition_stats('$N')",
 			"ALTER TABLE $T ALTER COLUMN k TYPE bigint", "DELETE FROM $T WHERE k = 1",

@@ -19,7 +19,7 @@ const (
 	// concurrentReads hides an object store's latency; several tables are read at once on top.
 	concurrentReads = 8
 	// readAheadBytes lets one request fetch most manifests whole.
-	readAheadBytes = 1 << 20
+	readAheadBytes = 256 << 10
 )
 
 // tableFiles reaches the files that a table's metadata names.

@@ -1,6 +1,7 @@
 package lakehouse_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -80,12 +81,11 @@ func TestUnreadableMetadataIsAnError(t *testing.T) {
 		content := must(os.ReadFile(path))
 		check(t, os.Remove(path))
 		wantError(t, readWith(storage.Local{}), fs.ErrNotExist, path)
-		// The last 400 lengths include the end of an Avro header, where a file looks whole.
-		for length := range content {
-			if length < 5 || length > len(content)-400 {
-				check(t, os.WriteFile(path, content[:length], 0o600))
-				wantError(t, readWith(storage.Local{}), nil, path)
-			}
+		// Avro's header ends with the 16 bytes that end each block. Cut there, a file looks whole.
+		headerEnd := min(bytes.Index(content, content[len(content)-16:])+16, len(content)-2)
+		for _, length := range []int{0, 3, headerEnd / 2, headerEnd, headerEnd + 1, len(content) - 17, len(content) - 1} {
+			check(t, os.WriteFile(path, content[:length], 0o600))
+			wantError(t, readWith(storage.Local{}), nil, path)
 		}
 		check(t, os.WriteFile(path, content, 0o600))
 	}

@@ -140,7 +140,11 @@ func decodingError(err error) error {
 
 // read adds a manifest's live entries, keeping of each only what an audit needs.
 func (l *liveFiles) read(content stream, manifest iceberg.ManifestFile, columns []stats.Column) error {
-	reader, err := iceberg.NewManifestReader(manifest, content)
+	renamed, err := withASCIINames(content)
+	if err != nil {
+		return decodingError(err)
+	}
+	reader, err := iceberg.NewManifestReader(manifest, renamed)
 	if err != nil {
 		return decodingError(err)
 	}

@@ -1,6 +1,7 @@
 package lakehouse_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -204,6 +205,19 @@ func TestMetadataKeptApartIsNoMove(t *testing.T) {
 	check(t, os.CopyFS(apart, os.DirFS(folderOf(written)+"/metadata")))
 	table := &stats.Table{ByPath: true, MetadataLocation: must(lakehouse.IcebergMetadata(t.Context(), storage.Local{}, filepath.Dir(apart)))}
 	equal(t, "data file", must(lakehouse.ReadIceberg(t.Context(), storage.Local{}, table)).Files[0].Path, data[0].Path)
+}
+
+func TestNonASCIIPartitionField(t *testing.T) {
+	// Each spelling is as long as the name that it replaces, so the manifest stays whole.
+	for _, spelling := range []string{"日付", `\u00e9`} {
+		written := fixture.NewIceberg(t.TempDir(), fixture.IcebergSpec{
+			Columns: []stats.Column{{Name: "region", Type: stats.Type{Kind: stats.Int}}}, PartitionBy: "region",
+		})
+		written.Append(10, func(i int) []any { return []any{i % 3} })
+		manifest := metadataFiles(written)[2]
+		check(t, os.WriteFile(manifest, bytes.ReplaceAll(must(os.ReadFile(manifest)), []byte("region"), []byte(spelling)), 0o600))
+		equal(t, "partitions of "+spelling, snapshot(t, written).Partitions, int64(3))
+	}
 }
 
 func TestViewMetadata(t *testing.T) {

@@ -47,7 +47,11 @@ func (r recordFile) scan(ctx context.Context, files tableFiles, visit recordVisi
 
 func (r recordFile) scanAvro(ctx context.Context, content io.ReaderAt, visit recordVisitor) error {
 	records := newStream(content)
-	reader, err := ocf.NewReader(records)
+	renamed, err := withASCIINames(records)
+	if err != nil {
+		return err
+	}
+	reader, err := ocf.NewReader(renamed)
 	if err != nil {
 		return err
 	}
