@@ -16,7 +16,7 @@ func (d *Decoder) columnChunk(chunk *Chunk, format *valueFormat) {
 	described := false
 	for t := d.next(stop); t != stop; t = d.next(t) {
 		switch t {
-		case 2<<4 | tI64: // file_offset
+		case 2<<4 | tI64, 6<<4 | tI64, 7<<4 | tI32: // file_offset and the column index, passed over quickly
 			d.uvarint()
 		case 3<<4 | tStruct:
 			d.columnMetaData(chunk, format)

@@ -49,7 +49,15 @@ func (c *cursor) fail(cause error, format string, args ...any) {
 
 func (c *cursor) remaining() int { return len(c.buf) - c.pos }
 
-func (c *cursor) overrun() { c.fail(ErrCorrupt, "a value runs past the end of the metadata") }
+var errOverrun = fmt.Errorf("%w: a value runs past the end of the metadata", ErrCorrupt)
+
+// overrun is fail without a call, so that the hottest methods can be inlined.
+func (c *cursor) overrun() {
+	if c.err == nil {
+		c.err = errOverrun
+	}
+	c.pos = len(c.buf)
+}
 
 func (c *cursor) byte() byte {
 	if b := c.take(1); b != nil {
@@ -60,7 +68,7 @@ func (c *cursor) byte() byte {
 
 // take returns the next n bytes without copying, or nil if there are fewer.
 func (c *cursor) take(n uint64) []byte {
-	if n > uint64(c.remaining()) {
+	if n > uint64(len(c.buf)-c.pos) {
 		c.overrun()
 		return nil
 	}
@@ -86,19 +94,18 @@ func (c *cursor) next(prev tag) tag {
 	return tag(int16(c.int()))<<4 | header
 }
 
-func (c *cursor) uvarint() uint64 {
-	var v uint64
-	for pos, shift := c.pos, 0; uint(pos) < uint(len(c.buf)) && shift < 64; shift += 7 {
-		b := c.buf[pos]
-		pos++
+// uvarint leaves it to next to report a number that is cut short: every value is
+// in a struct, whose end is then missing.
+func (c *cursor) uvarint() (v uint64) {
+	for shift := uint(0); uint(c.pos) < uint(len(c.buf)); shift += 7 {
+		b := c.buf[c.pos]
+		c.pos++
 		v |= uint64(b&0x7f) << (shift & 63)
 		if b < 0x80 {
-			c.pos = pos
-			return v
+			break
 		}
 	}
-	c.fail(ErrCorrupt, "a number has no end")
-	return 0
+	return v
 }
 
 // int reads an i16, i32 or i64, which share the zigzag encoding.
