@@ -30,8 +30,12 @@ type knownSchema struct {
 	schema  *Schema
 }
 
-// keptSchemas covers a decoder that alternates between the tables being audited.
-const keptSchemas = 8
+const (
+	// keptSchemas covers a decoder that alternates between the tables being audited.
+	keptSchemas = 8
+	// minChunkBytes is the least that a column chunk's required fields take.
+	minChunkBytes = 20
+)
 
 // Decode decodes a Thrift FileMetaData. The Footer points into metadata. Bytes
 // after the struct, such as the signature of a plaintext footer, are ignored.
@@ -128,6 +132,9 @@ func (d *Decoder) rowGroups() {
 	if n > maxChunks {
 		d.fail(ErrTooLarge, "more than %d row groups", maxChunks)
 	}
+	// Make room once, but for no more chunks than the bytes present can describe.
+	claimed := int64(n) * int64(len(d.footer.Schema.Leaves))
+	d.chunks = slices.Grow(d.chunks, int(min(claimed, int64(d.remaining()/minChunkBytes), maxChunks)))
 	for ; n > 0 && d.err == nil; n-- {
 		group := d.rowGroup()
 		switch leaves := len(d.footer.Schema.Leaves); {

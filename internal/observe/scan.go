@@ -21,14 +21,9 @@ type Request struct {
 	Each func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int)
 }
 
-const (
-	// slotBytes is how much footer one of the scanner's slots pays for. A longer
-	// footer takes more slots, so that memory does not grow with its length times
-	// the concurrency.
-	slotBytes = 512 << 10
-	// columnFooterBytes guesses a footer's length before the first is read.
-	columnFooterBytes = 500
-)
+// slotBytes is how much footer one of the scanner's slots pays for. A longer footer
+// takes more slots, so that memory does not grow with its length times the concurrency.
+const slotBytes = 512 << 10
 
 // scan is the state that the workers on one table share.
 type scan struct {
@@ -39,7 +34,7 @@ type scan struct {
 	stores  storeQueue
 	// groups has an entry for each group whose columns are wanted.
 	groups map[int]*groupColumns
-	// footerBytes is the length of the latest footer.
+	// footerBytes is the length of the longest recent footer.
 	footerBytes atomic.Int64
 }
 
@@ -59,10 +54,17 @@ func (s *Scanner) Scan(ctx context.Context, req Request) (*stats.Observation, er
 	sc := s.newScan(req)
 	jobs := make(chan job, cacheBatch)
 	workers := make([]worker, min(s.opts.Concurrency, len(sc.plan.picks)))
+	// The first footer is read alone, to learn how many slots the others need.
+	firstRead := make(chan struct{})
 	var running sync.WaitGroup
 	for i := range workers {
 		workers[i].scan = sc
 		running.Go(func() {
+			if i == 0 {
+				workers[i].read(ctx, <-jobs)
+				close(firstRead)
+			}
+			<-firstRead
 			for j := range jobs {
 				workers[i].read(ctx, j)
 			}
@@ -86,7 +88,6 @@ func (s *Scanner) newScan(req Request) *scan {
 		stores:  storeQueue{cache: s.opts.Cache},
 		groups:  map[int]*groupColumns{},
 	}
-	sc.footerBytes.Store(int64(len(columns)) * columnFooterBytes)
 	for g := range req.Table.Partitions {
 		if len(req.Table.Partitions[g].Claims.Hive.Columns) > 0 {
 			sc.groups[g] = &groupColumns{sums: make([]columnSum, len(columns))}
@@ -100,15 +101,15 @@ func (sc *scan) feed(ctx context.Context, jobs chan<- job) {
 	defer close(jobs)
 	files := make([]*stats.DataFile, 0, cacheBatch)
 	for batch := range slices.Chunk(sc.plan.picks, cacheBatch) {
-		if ctx.Err() != nil {
-			return
-		}
 		files = files[:0]
 		for i := range batch {
 			files = append(files, batch[i].file)
 		}
 		for i, entry := range sc.lookup(ctx, files) {
 			jobs <- job{&batch[i], entry}
+		}
+		if ctx.Err() != nil {
+			return
 		}
 	}
 }
@@ -156,7 +157,8 @@ func (w *worker) fail(file *stats.DataFile, err error) {
 }
 
 func (w *worker) merge(p *pick, footer loaded) {
-	w.footerBytes.Store(int64(len(footer.Metadata)))
+	recent := w.footerBytes.Load()
+	w.footerBytes.Store(max(int64(len(footer.Metadata)), recent-recent/16))
 	columns, fields := w.Table.Columns, w.matcher.fields(footer.Schema)
 	if w.Each != nil {
 		w.Each(p.file, footer.Footer, fields)

@@ -250,7 +250,7 @@ func slowLake(t *testing.T, files int) *lake {
 }
 
 func TestConcurrencyIsSharedByTables(t *testing.T) {
-	l := slowLake(t, 20)
+	l := slowLake(t, 21)
 	synctest.Test(t, func(t *testing.T) {
 		scanner, started := New(l, Options{Concurrency: 4}), time.Now()
 		var tables sync.WaitGroup
@@ -258,8 +258,23 @@ func TestConcurrencyIsSharedByTables(t *testing.T) {
 			tables.Go(func() { l.scanWith(t, scanner) })
 		}
 		tables.Wait()
-		if took := time.Since(started); took != 3*20/4*time.Second {
-			t.Errorf("60 reads, 4 at a time, took %v", took)
+		if took := time.Since(started); took != (1+3*20/4)*time.Second {
+			t.Errorf("3 first footers and 60 more, 4 at a time, took %v", took)
+		}
+	})
+}
+
+func TestLongFootersAreReadFewAtATime(t *testing.T) {
+	l := slowLake(t, 0)
+	content := parquetOf(t, `[{}]`, field(strings.Repeat("n", 2*slotBytes), arrow.PrimitiveTypes.Int64, 0))
+	for range 9 {
+		l.add(0, content)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		started := time.Now()
+		l.scanWith(t, New(l, Options{Concurrency: 8}))
+		if took := time.Since(started); took != (1+8/2)*time.Second {
+			t.Errorf("the first footer and 8 more, 2 at a time, took %v", took)
 		}
 	})
 }
@@ -273,7 +288,7 @@ func TestCancellationStopsReading(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
 		defer cancel()
 		o, err := New(l, Options{Concurrency: 2}).Scan(ctx, l.request())
-		if o != nil || !errors.Is(err, context.DeadlineExceeded) || opened.Load() != 4 {
+		if o != nil || !errors.Is(err, context.DeadlineExceeded) || opened.Load() != 3 {
 			t.Errorf("%v after %d opens", err, opened.Load())
 		}
 	})
