@@ -192,20 +192,18 @@ func (p *plan) partitionSpecs(literal func(string) (string, bool)) (specs []stri
 	return specs, bytes
 }
 
-// columnsToAnalyze adds to the needed columns those that have statistics already,
-// and reports whether that makes all that the engine can analyze.
-func (p *plan) columnsToAnalyze(existing map[string]stats.ColumnClaim) (columns []string, all bool) {
+// columnsToAnalyze adds to the needed columns those that have statistics already.
+func (p *plan) columnsToAnalyze(existing map[string]stats.ColumnClaim) (columns []string) {
 	needed := make(map[string]bool, len(p.needs.Columns))
 	for _, name := range p.needs.Columns {
 		needed[name] = true
 	}
-	analyzable := engine.Analyzable(p.Engine, p.Table)
-	for _, column := range analyzable {
+	for _, column := range engine.Analyzable(p.Engine, p.Table) {
 		if _, has := existing[strings.ToLower(column.Name)]; has || needed[column.Name] {
 			columns = append(columns, column.Name)
 		}
 	}
-	return columns, len(columns) == len(analyzable)
+	return columns
 }
 
 func (p *plan) needsAnalysis() bool {

@@ -42,7 +42,7 @@ func (p *plan) sparkTable(analyze string) {
 	if p.needs.Table {
 		existing = claim.Columns
 	}
-	columns, _ := p.columnsToAnalyze(existing)
+	columns := p.columnsToAnalyze(existing)
 	analyzable := engine.Analyzable(stats.Spark, p.Table)
 	rows := p.Actual
 	countMayStand := claim.Rows.Known && (p.needs.Register || !rows.RowsHigh.Known ||
@@ -91,8 +91,10 @@ func (p *plan) sparkIceberg() {
 	if len(p.needs.Columns) == 0 && (!p.needs.Rewrite || len(existing) == 0) {
 		return
 	}
+	// Without a list the procedure takes every column that is not nested, even one that it fails on.
+	unlisted := slices.DeleteFunc(slices.Clone(p.Table.Columns), func(c stats.Column) bool { return c.Type.Kind.Nested() })
 	arguments := ""
-	if columns, all := p.columnsToAnalyze(existing); !all {
+	if columns := p.columnsToAnalyze(existing); len(columns) < len(unlisted) {
 		arguments = ", columns => array(" + joinEach(columns, ", ", sparkString) + ")"
 	}
 	p.analyze(call("compute_table_stats", arguments), "Stores distinct counts for the current snapshot.", p.tableBytes())
