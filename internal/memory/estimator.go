@@ -1,8 +1,18 @@
 // Package memory estimates what a table takes in Spark's memory.
+//
+// A row is a fixed part, known from the schema, and terms that each follow from one
+// leaf column: padded strings, and the headers and slots of containers. Add bounds
+// every term from the footers and keeps a short list of chunks. Finish measures
+// some of those, and corrects the others by the error that it finds.
 package memory
 
 import (
-	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"statvet/parquetfooter"
 	"statvet/stats"
@@ -11,33 +21,238 @@ import (
 // DefaultSampleBytes is the page budget of one table.
 const DefaultSampleBytes = 4 << 20
 
+const (
+	// A part lists up to maxCandidates chunks, and fewer in a table so wide that
+	// all lists together would pass tableCandidates.
+	maxCandidates, minCandidates, tableCandidates = 129, 3, 16_384
+	// keptPlans bounds the memory for tables whose files all differ in schema.
+	keptPlans = 16
+)
+
 // Options says what to estimate.
 type Options struct {
+	// SampleBytes bounds the page bytes read, and those decompressed.
 	SampleBytes int64
-	Columns     []string
-	Keys        []string
-}
-
-// Input is what is known once the footers have been read.
-type Input struct {
-	Observation             *stats.Observation
-	Rows, RowsLow, RowsHigh int64
-	Distinct                map[string]int64
-	Cluster                 Cluster
+	// Columns is a projection; empty means all. The join keys are always part of it.
+	Columns []string
+	// Keys are the join keys. Those that the table lacks are ignored, and if none
+	// is left, one is assumed.
+	Keys []string
 }
 
 // Estimator gathers one table's footers.
-type Estimator struct{}
+type Estimator struct {
+	table       *stats.Table
+	sampleBytes int64
+	columns     []*column
+	keys        []*key
+	keyAssumed  bool
+	// positions numbers the files, and capacity is the length of a shortlist.
+	positions map[string]int
+	capacity  int
 
-// NewEstimator prepares an estimate of the table.
-func NewEstimator(table *stats.Table, inventory *stats.Inventory, opts Options) *Estimator {
-	return &Estimator{}
+	mu    sync.Mutex
+	plans map[*parquetfooter.Schema][][]*term
+	// rows counts the live rows of the files added.
+	rows, deletedRows, files sum
 }
 
-// Add takes in one footer.
-func (e *Estimator) Add(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {}
+// column gathers the terms of one top-level column.
+type column struct {
+	*stats.Column
+	index int
+	key   *key
+	// parts is keyed by the term's place in the column's type.
+	parts map[string]*[strata]part
+	// constant holds the bytes that need no estimate: fixed widths and partition values.
+	constant        totals
+	compressedBytes sum
+}
 
-// Finish returns the estimate. Sizes are unknown until the model is in place.
-func (e *Estimator) Finish(ctx context.Context, storage stats.Storage, in Input) (stats.Memory, error) {
-	return stats.Memory{BudgetBytes: stats.Some(in.Cluster.Budget())}, ctx.Err()
+func (c *column) partsAt(path string) *[strata]part {
+	if c.parts[path] == nil {
+		c.parts[path] = new([strata]part)
+	}
+	return c.parts[path]
+}
+
+// NewEstimator prepares an estimate of the table, whose Columns must be known.
+func NewEstimator(table *stats.Table, inventory *stats.Inventory, opts Options) *Estimator {
+	e := &Estimator{table: table, sampleBytes: max(opts.SampleBytes, 0)}
+	named := func(names []string, name string) bool {
+		return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(strings.TrimSpace(n), name) })
+	}
+	projected := slices.ContainsFunc(table.Columns, func(c stats.Column) bool { return named(opts.Columns, c.Name) })
+	for i := range table.Columns {
+		c := &column{Column: &table.Columns[i], index: i, parts: map[string]*[strata]part{}}
+		if named(opts.Keys, c.Name) {
+			e.addKey(c)
+		}
+		if !projected || c.key != nil || named(opts.Columns, c.Name) {
+			e.columns = append(e.columns, c)
+		}
+	}
+	if e.keyAssumed = len(e.keys) == 0 && len(e.columns) > 0; e.keyAssumed {
+		e.addKey(assumeKey(e.columns))
+	}
+	if e.sampleBytes > 0 {
+		e.capacity = min(max(tableCandidates/max(len(e.columns), 1), minCandidates), maxCandidates)
+		e.positions = make(map[string]int, len(inventory.Files))
+		for i := range inventory.Files {
+			e.positions[inventory.Files[i].Path] = i
+		}
+	}
+	return e
+}
+
+func (e *Estimator) addKey(c *column) {
+	c.key = &key{column: c, least: math.MaxInt64, most: math.MinInt64, partitions: map[string]struct{}{}}
+	e.keys = append(e.keys, c.key)
+}
+
+// plan returns each column's terms in files of the schema.
+func (e *Estimator) plan(schema *parquetfooter.Schema, fields []int) [][]*term {
+	if plan, ok := e.plans[schema]; ok {
+		return plan
+	}
+	plan := make([][]*term, len(e.columns))
+	for i, c := range e.columns {
+		if field := fields[c.index]; field >= 0 {
+			p := planner{column: c, schema: schema}
+			p.walk(c.Type, &schema.Fields[field], place{})
+			plan[i] = p.terms
+		}
+	}
+	if e.plans == nil || len(e.plans) >= keptPlans {
+		e.plans = map[*parquetfooter.Schema][][]*term{}
+	}
+	e.plans[schema] = plan
+	return plan
+}
+
+// origin is the row group that Add is at.
+type origin struct {
+	path     string
+	rowGroup int
+	group    *parquetfooter.RowGroup
+	live     float64
+	// draw takes the place of a random number from 0 to 1.
+	draw float64
+}
+
+// Add takes in one footer. fields holds, for each of the table's columns, its index
+// in the footer's schema or -1. Add may be called concurrently, and the order of
+// the calls does not change the result.
+func (e *Estimator) Add(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {
+	// Steps of an irrational size spread the lowest draws evenly over files and row groups.
+	const fileStep, rowGroupStep = math.Phi - 1, math.Sqrt2 - 1
+	if footer.Rows <= 0 {
+		return
+	}
+	at, rows := origin{path: file.Path, live: 1}, float64(footer.Rows)
+	if file.Entry != nil {
+		at.live = clamp(1-float64(file.Entry.DeletedRows)/rows, 0, 1)
+	}
+	position := float64(e.positions[file.Path])
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.files.add(1)
+	e.rows.add(at.live * rows)
+	if at.live == 0 {
+		return
+	}
+	e.deletedRows.add((1 - at.live) * rows)
+	e.addPartitionValues(file, at.live*rows)
+	plan := e.plan(footer.Schema, fields)
+	for at.rowGroup = range footer.RowGroups {
+		at.group = &footer.RowGroups[at.rowGroup]
+		draw := 0.5 + fileStep*position + rowGroupStep*float64(at.rowGroup)
+		at.draw = max(draw-math.Floor(draw), 1e-12)
+		for i, c := range e.columns {
+			if field := fields[c.index]; field >= 0 {
+				e.addColumn(c, plan[i], footer.Schema, &footer.Schema.Fields[field], &at)
+			}
+		}
+	}
+}
+
+func (e *Estimator) addColumn(c *column, terms []*term, schema *parquetfooter.Schema, field *parquetfooter.Field, at *origin) {
+	for leaf := field.FirstLeaf; leaf < field.EndLeaf; leaf++ {
+		c.compressedBytes.add(float64(at.group.Chunks[leaf].CompressedBytes))
+	}
+	for _, t := range terms {
+		l := levels{&at.group.Chunks[t.index], &t.leaf, at.group.Rows}
+		if t.kind == fixedTerm {
+			c.constant.decoded.add(at.live * l.defined(t.leaf.MaxDefinition).mid * float64(t.width))
+			continue
+		}
+		known := t.prior(l)
+		p := &t.parts[known.stratum]
+		p.declared = p.declared || known.stratum == sized && (l.chunk.UnencodedBytes.Known || len(l.chunk.DefinitionLevels) > 0)
+		if known.doubt <= 0 {
+			p.settled.add(&known, at.live)
+			continue
+		}
+		p.open.add(&known, at.live)
+		p.openChunks++
+		if weight := at.live * known.doubt; p.candidates.admits(weight/at.draw, e.capacity) {
+			p.candidates.insert(at.candidate(weight, t, known), e.capacity)
+		}
+	}
+	if k := c.key; k != nil && field.FirstLeaf < field.EndLeaf {
+		leaf := &schema.Leaves[field.FirstLeaf]
+		values := k.addChunk(field, levels{&at.group.Chunks[field.FirstLeaf], leaf, at.group.Rows}, at.live)
+		if values > 0 && len(field.Children) == 0 && k.candidates.admits(values/at.draw, e.capacity) {
+			k.candidates.insert(at.candidate(values, &term{index: field.FirstLeaf, leaf: *leaf}, prior{}), e.capacity)
+		}
+	}
+}
+
+func (at *origin) candidate(weight float64, t *term, known prior) *candidate {
+	return &candidate{
+		priority: weight / at.draw, weight: weight, path: at.path, rowGroup: at.rowGroup, rows: at.group.Rows,
+		live: at.live, chunk: at.group.Chunks[t.index], term: t, prior: known,
+	}
+}
+
+// addPartitionValues counts the values that the file's folder gives to each of its rows.
+func (e *Estimator) addPartitionValues(file *stats.DataFile, rows float64) {
+	if file.Group >= len(e.table.Partitions) {
+		return
+	}
+	values := e.table.Partitions[file.Group].Values
+	first := len(e.table.Columns) - len(e.table.PartitionColumns())
+	for _, c := range slices.Backward(e.columns) {
+		i := c.index - first
+		if i < 0 {
+			return
+		}
+		if i < len(values) && values[i].Known {
+			c.addPartitionValue(values[i].Value, rows)
+		}
+	}
+}
+
+func (c *column) addPartitionValue(value string, rows float64) {
+	each := prior{decoded: rows * float64(bareBytes(c.Type)), units: rows}
+	if isText(c.Type.Kind) {
+		size := int64(len(value))
+		if c.Type.Kind == stats.Char {
+			size = filledBytes(len(value), utf8.RuneCountInString(value), c.Type.Precision)
+		}
+		each.decoded, each.row = rows*float64(size), exactly(rows*float64(pad(size)))
+	}
+	c.constant.add(&each, 1)
+	if k := c.key; k != nil {
+		k.rows.add(rows)
+		k.partitions[value] = struct{}{}
+		if number, err := strconv.ParseInt(value, 10, 64); err == nil && isInteger(c.Type.Kind) {
+			k.widen(number, number)
+		}
+	}
+}
+
+func isText(kind stats.Kind) bool {
+	return kind == stats.String || kind == stats.Char || kind == stats.Binary
 }

@@ -1,0 +1,208 @@
+package memory
+
+import (
+	"math"
+
+	"github.com/xitongsys/parquet-go/parquet"
+
+	"statvet/parquetfooter"
+)
+
+// stratum sorts chunks by what their footer leaves open, so that a sample of one
+// kind is never extended to another.
+type stratum int
+
+const (
+	sized   stratum = iota // the summed length is known, the padding is not
+	plain                  // the length follows from the chunk's size, less levels and headers
+	indexed                // the length depends on how often each dictionary entry occurs
+	mixed                  // a dictionary that overflowed, or shared prefixes
+	strata
+)
+
+const (
+	dictionaryEncodings = 1<<parquet.Encoding_PLAIN_DICTIONARY | 1<<parquet.Encoding_RLE_DICTIONARY
+	deltaEncodings      = 1<<parquet.Encoding_DELTA_BYTE_ARRAY | 1<<parquet.Encoding_DELTA_LENGTH_BYTE_ARRAY
+	lengthPrefixBytes   = 4
+	maxPadding          = word - 1
+	// truncatedBound is the shortest length to which writers cut a minimum or maximum.
+	truncatedBound = 64
+)
+
+// prior is what a footer says about one term in one chunk.
+type prior struct {
+	stratum stratum
+	// row is the term's bytes in Spark's rows, and decoded those of the bare values.
+	row     span
+	decoded float64
+	// firm is the part of either that needs no guess. The rest grows with units:
+	// values, or for containers rows.
+	firm, units float64
+	// doubt is the likely error of row.mid.
+	doubt float64
+}
+
+func (t *term) prior(l levels) prior {
+	if t.kind == nestingTerm {
+		row := nestingBytes(t.containers, l)
+		p := prior{row: row, firm: row.mid, units: float64(l.rows), doubt: (row.high - row.low) / 4}
+		if t.leaf.MaxDefinition > 1 && len(l.chunk.DefinitionLevels) == 0 {
+			p.stratum = plain
+		}
+		return p
+	}
+	values := l.defined(t.leaf.MaxDefinition)
+	if values.high == 0 {
+		return prior{}
+	}
+	if t.kind == decimalTerm {
+		each := decimalBytes(l.chunk, &t.leaf)
+		row := values.times(each)
+		return prior{row: row, decoded: values.mid * wideDecimalBytes, units: values.mid, doubt: (row.high - row.low) / 2}
+	}
+	p := t.lengthPrior(l.chunk, values)
+	switch t.kind {
+	case charTerm:
+		// Characters of several bytes add at most three quarters of the stored length.
+		filled := float64(pad(int64(t.width)))
+		spill := values.mid * max(float64(pad(whole(p.decoded/values.mid)))-filled, 0)
+		p.row = values.scaled(filled).plus(span{0, spill, spill + min(0.75*p.row.high, 3*filled*values.high) + maxPadding*values.high})
+		p.firm, p.doubt = 0, values.mid
+	case variantTerm:
+		p.row = p.row.plus(values.times(t.extra))
+	default:
+		padding := span{0, expectedPadding(l.chunk, p.decoded/values.mid, p.stratum), maxPadding}
+		if t.leaf.Length > 0 && parquet.Type(t.leaf.Physical) == parquet.Type_FIXED_LEN_BYTE_ARRAY {
+			padding = exactly(float64(-t.leaf.Length & maxPadding))
+		}
+		p.row = p.row.plus(values.times(padding))
+		p.doubt += values.mid * padding.high / 3 * min(padding.high-padding.low, 1)
+		if p.row.low == p.row.high {
+			p.doubt = 0
+		}
+	}
+	return p
+}
+
+// lengthPrior bounds the summed length of a chunk's values.
+func (t *term) lengthPrior(chunk *parquetfooter.Chunk, values span) prior {
+	known := func(bytes span) prior {
+		return prior{row: bytes, decoded: bytes.mid, firm: bytes.mid, units: values.mid, doubt: (bytes.high - bytes.low) / 2}
+	}
+	switch physical := parquet.Type(t.leaf.Physical); {
+	case physical == parquet.Type_FIXED_LEN_BYTE_ARRAY:
+		return known(values.scaled(float64(t.leaf.Length)))
+	case physical != parquet.Type_BYTE_ARRAY:
+		p := known(values.times(span{0, 4, word}))
+		p.doubt = 0 // a shredded number, whose size in a variant no page tells
+		return p
+	case chunk.UnencodedBytes.Known:
+		return known(exactly(float64(max(chunk.UnencodedBytes.Value, 0))))
+	}
+	size := float64(max(chunk.UncompressedBytes, 0))
+	stored := max(size-lengthPrefixBytes*values.mid, 0)
+	p := prior{stratum: plain, decoded: stored, firm: stored, units: values.mid, doubt: values.mid + size/200}
+	// Levels take under 2 bytes each. Headers may repeat two values for each page.
+	overhead := 2*float64(chunk.Values) + size/50 + float64(2*(len(chunk.Min)+len(chunk.Max))) + 128
+	p.row = span{max(stored-overhead, 0), stored, max(size-lengthPrefixBytes*values.low, 0)}
+	if chunk.Encodings&(dictionaryEncodings|deltaEncodings) == 0 {
+		return p
+	}
+	guess, longest := guessLength(chunk, values.mid)
+	p.stratum = indexed
+	if chunk.OtherPages > 0 || chunk.Encodings&deltaEncodings != 0 {
+		p.stratum = mixed
+		pages := float64(chunk.DictionaryPages) + float64(chunk.OtherPages)
+		if chunk.Encodings&deltaEncodings == 0 && pages > 0 {
+			guess = stored / values.mid * pages / float64(chunk.OtherPages)
+		}
+	}
+	p.decoded = max(guess*values.mid, stored)
+	p.row.mid, p.row.high = p.decoded, max(size+longest*values.high, p.decoded)
+	if chunk.Distinct.Value > chunk.Values || p.stratum == indexed && float64(chunk.Values) < size/64 {
+		p.row.low = 0 // the dictionary may hold entries that no row uses
+	}
+	p.doubt = max(p.decoded-stored, word*values.mid)
+	return p
+}
+
+// dictionarySize estimates the bytes and entries of a chunk's dictionary, taking
+// its indices to be incompressible. entryBytes is 0 where entries vary in size.
+func dictionarySize(chunk *parquetfooter.Chunk, values, entryBytes float64) (bytes, entries float64) {
+	stored := float64(chunk.DataOffset - chunk.Offset)
+	indexBytes := max(float64(chunk.CompressedBytes)-stored, 0)
+	if bytes = max(float64(chunk.UncompressedBytes)-indexBytes, 0); stored <= 0 {
+		bytes = float64(max(chunk.UncompressedBytes, 0))
+	}
+	switch {
+	case chunk.Distinct.Known:
+		entries = float64(chunk.Distinct.Value)
+	case entryBytes > 0:
+		entries = bytes / entryBytes
+	default:
+		entries = math.Ldexp(0.75, int(min(8*indexBytes/values+0.5, 32)))
+	}
+	return bytes, clamp(entries, 1, max(values, 1))
+}
+
+// guessLength guesses the mean length of dictionary-encoded values, and the most
+// that it can plausibly be.
+func guessLength(chunk *parquetfooter.Chunk, values float64) (guess, longest float64) {
+	bytes, entries := dictionarySize(chunk, values, 0)
+	guess = max(bytes/entries-lengthPrefixBytes, 0)
+	if longer := max(len(chunk.Min), len(chunk.Max)); longer > 0 && longer < truncatedBound {
+		guess = float64(len(chunk.Min)+len(chunk.Max)) / 2
+	}
+	return guess, min(float64(chunk.UncompressedBytes), max(64*guess, 4096))
+}
+
+// expectedPadding is the mean padding of values of a mean length. It is 3.5 where
+// lengths vary widely, but anything from 0 to 7 for short values and codes.
+func expectedPadding(chunk *parquetfooter.Chunk, mean float64, s stratum) float64 {
+	const evenly = maxPadding / 2.0
+	if !(mean > 0) {
+		return 0
+	}
+	shortest, longest := float64(min(len(chunk.Min), len(chunk.Max))), float64(max(len(chunk.Min), len(chunk.Max)))
+	if s != sized && shortest == longest && math.Abs(mean-longest) < 0.5 {
+		mean = longest
+	}
+	rounded := math.Ceil(mean/word)*word - mean
+	if mean == math.Floor(mean) {
+		return rounded
+	}
+	// Take the lengths to lie evenly within reach of the mean.
+	reach := max(longest-mean, mean-shortest, 0.5)
+	if longest == 0 || shortest == 0 {
+		reach = mean / 2
+	}
+	if reach = min(reach, max(mean-1, 0.5)); reach > word {
+		return evenly
+	}
+	// area integrates the padded length, a length n covering n-0.5 to n+0.5.
+	area := func(x float64) float64 {
+		words := math.Floor((x - 0.5) / word)
+		return word * (words + 1) * (x - 0.5 - word*words/2)
+	}
+	return clamp((area(mean+reach)-area(mean-reach))/(2*reach)-mean, 0, maxPadding)
+}
+
+// unscaledBytes is the padded size of a big-endian integer without redundant sign bytes.
+func unscaledBytes(value []byte) float64 {
+	for len(value) > word && value[0] == byte(int8(value[1])>>7) {
+		value = value[1:]
+	}
+	return float64(pad(int64(len(value))))
+}
+
+// decimalBytes bounds the size of a wide decimal in an array.
+func decimalBytes(chunk *parquetfooter.Chunk, leaf *parquetfooter.Leaf) span {
+	switch physical := parquet.Type(leaf.Physical); {
+	case physical == parquet.Type_INT32 || physical == parquet.Type_INT64:
+		return exactly(word)
+	case chunk.Min == nil || chunk.Max == nil:
+		return span{word, word, 2 * word}
+	}
+	low, high := unscaledBytes(chunk.Min), unscaledBytes(chunk.Max)
+	return span{word, max(low, high), max(low, high, word)}
+}
