@@ -1,7 +1,6 @@
 package parquetfooter
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 )
@@ -18,16 +17,11 @@ type Decoder struct {
 	// orders holds the member of each leaf's ColumnOrder union.
 	orders []int
 	// schemas holds the latest schemas, newest first.
-	schemas []knownSchema
+	schemas []*Schema
 
 	tail []byte
 	// tailBytes is how much of the next file's end to ask for; 0 before the first.
 	tailBytes int64
-}
-
-type knownSchema struct {
-	encoded []byte
-	schema  *Schema
 }
 
 const (
@@ -105,15 +99,14 @@ func (d *Decoder) schema() {
 	}
 	start := d.pos
 	for _, known := range d.schemas {
-		if bytes.HasPrefix(d.buf[start:], known.encoded) {
-			d.pos += len(known.encoded)
-			d.footer.Schema = known.schema
+		if end := start + len(known.Encoded); end <= len(d.buf) && string(d.buf[start:end]) == known.Encoded {
+			d.pos, d.footer.Schema = end, known
 			return
 		}
 	}
 	if d.footer.Schema = readSchema(&d.cursor); d.err == nil {
-		known := knownSchema{bytes.Clone(d.buf[start:d.pos]), d.footer.Schema}
-		d.schemas = slices.Insert(d.schemas[:min(len(d.schemas), keptSchemas-1)], 0, known)
+		d.footer.Schema.Encoded = string(d.buf[start:d.pos])
+		d.schemas = slices.Insert(d.schemas[:min(len(d.schemas), keptSchemas-1)], 0, d.footer.Schema)
 	}
 }
 

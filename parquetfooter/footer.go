@@ -63,6 +63,8 @@ type Schema struct {
 	// Fields are the top-level columns.
 	Fields []Field
 	Leaves []Leaf
+	// Encoded is the schema as the file stores it. Schemas are equal where it is.
+	Encoded string
 
 	// formats is in the order of Leaves.
 	formats []valueFormat

@@ -13,29 +13,35 @@ import (
 const absent = -1
 
 // keptMatches bounds the schemas held for a table whose files all differ.
-const keptMatches = 256
+const keptMatches = 64
 
 // matcher finds a table's columns in the schemas of its files.
 type matcher struct {
 	columns []stats.Column
 
 	mu    sync.Mutex
-	known map[*parquetfooter.Schema][]int
+	known map[string]match
 }
 
-// fields returns the index in schema.Fields of each column, or absent.
-func (m *matcher) fields(schema *parquetfooter.Schema) []int {
+type match struct {
+	schema *parquetfooter.Schema
+	fields []int
+}
+
+// match returns the index in schema.Fields of each column, or absent. Each decoder
+// has its own copy of a schema, so it also returns the one that stands for them all.
+func (m *matcher) match(schema *parquetfooter.Schema) (*parquetfooter.Schema, []int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	fields, ok := m.known[schema]
+	found, ok := m.known[schema.Encoded]
 	if !ok {
 		if m.known == nil || len(m.known) >= keptMatches {
-			m.known = map[*parquetfooter.Schema][]int{}
+			m.known = map[string]match{}
 		}
-		fields = matchFields(m.columns, schema.Fields)
-		m.known[schema] = fields
+		found = match{schema, matchFields(m.columns, schema.Fields)}
+		m.known[schema.Encoded] = found
 	}
-	return fields
+	return found.schema, found.fields
 }
 
 func matchFields(columns []stats.Column, fields []parquetfooter.Field) []int {

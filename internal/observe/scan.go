@@ -17,7 +17,8 @@ type Request struct {
 	Inventory *stats.Inventory
 	// Each, if set, is called once for every footer, concurrently. The footer is
 	// valid only during the call. fields, which must not be changed, has for each of
-	// Table.Columns the index into footer.Schema.Fields, or -1.
+	// Table.Columns the index into footer.Schema.Fields, or -1. Files with equal
+	// schemas usually share one *Schema.
 	Each func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int)
 }
 
@@ -159,7 +160,9 @@ func (w *worker) fail(file *stats.DataFile, err error) {
 func (w *worker) merge(p *pick, footer loaded) {
 	recent := w.footerBytes.Load()
 	w.footerBytes.Store(max(int64(len(footer.Metadata)), recent-recent/16))
-	columns, fields := w.Table.Columns, w.matcher.fields(footer.Schema)
+	schema, fields := w.matcher.match(footer.Schema)
+	footer.Schema = schema
+	columns := w.Table.Columns
 	if w.Each != nil {
 		w.Each(p.file, footer.Footer, fields)
 	}
