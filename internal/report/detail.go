@@ -31,7 +31,7 @@ func writeCard(t terminal, card *stats.Scorecard) {
 	t.line(t.paint(faint, strings.Repeat("=", lineWidth)))
 	headline := verdict(card)
 	if card.Score.Known {
-		headline += fmt.Sprintf(", score %d of 100", card.Score.Value)
+		headline += fmt.Sprintf("; its statistics score %d of 100", card.Score.Value)
 	}
 	t.paragraph("", stateOf(card).style(), headline)
 	if card.Reason != "" {
