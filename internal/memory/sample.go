@@ -78,7 +78,7 @@ type claim struct {
 // untried leaves out the last candidate of a full list, which serves as the threshold.
 func (p *part) untried() []*candidate {
 	end := len(p.candidates)
-	if end < p.openChunks {
+	if end > 0 && end < p.openChunks {
 		end--
 	}
 	return p.candidates[min(p.tried, end):end]
