@@ -87,7 +87,7 @@ func partitioned(n int) metastoretest.Table {
 
 func TestParseAddress(t *testing.T) {
 	for uri, want := range map[string]string{
-		"thrift://hms": "hms:9083", " THRIFT://hms:1/\n": "hms:1", "thrift://[::1]": "[::1]:9083",
+		"thrift://hms": "hms:9083", "THRIFT://hms:1/ \r\n": "hms:1", "thrift://[::1]": "[::1]:9083",
 	} {
 		if got, err := parseAddress(uri); got != want {
 			t.Errorf("%q: got %q, %v; want %q", uri, got, err, want)
