@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,27 +11,15 @@ import (
 	"statvet/internal/human"
 )
 
-// sizeValue is a flag for a number of bytes. As in Spark's settings, every unit is
-// a power of 1024, so that 10MB here equals a threshold of 10MB there.
+// sizeValue is a flag for a number of bytes.
 type sizeValue int64
 
-var sizeSyntax = regexp.MustCompile(`^(\d+|\d*\.\d+) *(?:([kmgtp])i?)?b?$`)
-
 func (s *sizeValue) Set(text string) error {
-	match := sizeSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if match == nil {
-		return errors.New("use a size such as 0, 512k, 4MiB or 1.5g")
+	bytes, err := human.ParseBytes(text)
+	if err == nil {
+		*s = sizeValue(bytes)
 	}
-	number, unit := match[1], match[2]
-	if unit != "" {
-		unit += "ib"
-	}
-	bytes, err := humanize.ParseBytes(number + unit)
-	if err != nil || bytes > math.MaxInt64 {
-		return errors.New("the size is too large")
-	}
-	*s = sizeValue(bytes)
-	return nil
+	return err
 }
 
 func (s *sizeValue) String() string {

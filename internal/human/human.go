@@ -1,9 +1,11 @@
-// Package human words figures for messages.
+// Package human reads and writes figures as people do.
 package human
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +17,26 @@ func Bytes(n int64) string {
 		return fmt.Sprintf("%d B", n)
 	}
 	return humanize.IBytes(uint64(n))
+}
+
+var sizeSyntax = regexp.MustCompile(`^(\d+|\d*\.\d+) *(?:([kmgtp])i?)?b?$`)
+
+// ParseBytes reads a size. As in Spark's settings, every unit is a power of 1024,
+// so that 10MB here equals a threshold of 10MB there.
+func ParseBytes(text string) (int64, error) {
+	match := sizeSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if match == nil {
+		return 0, errors.New("use a size such as 0, 512k, 4MiB or 1.5g")
+	}
+	number, unit := match[1], match[2]
+	if unit != "" {
+		unit += "ib"
+	}
+	bytes, err := humanize.ParseBytes(number + unit)
+	if err != nil || bytes > math.MaxInt64 {
+		return 0, errors.New("the size is too large")
+	}
+	return int64(bytes), nil
 }
 
 // Count writes a number with its noun, "1 row" or "2,000 rows".

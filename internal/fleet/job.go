@@ -1,0 +1,77 @@
+package fleet
+
+import (
+	"time"
+
+	"statvet/stats"
+)
+
+// JobState is where a job stands.
+type JobState string
+
+// The states of a job that is still open. A table has at most one open job.
+const (
+	// Queued waits for its turn, a window, budget, a retry or an executor: Job.Reason says which.
+	Queued           JobState = "queued"
+	AwaitingApproval JobState = "awaiting-approval"
+	Running          JobState = "running"
+)
+
+// The states of a job that has ended.
+const (
+	Succeeded JobState = "succeeded"
+	// Ineffective ran without error, and left the table needing the same statements.
+	Ineffective JobState = "ineffective"
+	Failed      JobState = "failed"
+	Cancelled   JobState = "cancelled"
+	// Obsolete was not run, because the table was healed otherwise or dropped.
+	Obsolete JobState = "obsolete"
+	DryRun   JobState = "dry-run"
+)
+
+// Open reports whether the job has yet to end.
+func (s JobState) Open() bool { return s == Queued || s == AwaitingApproval || s == Running }
+
+// Job is the run of one table's statements.
+type Job struct {
+	ID int64 `json:"id"`
+	Key
+	State JobState `json:"state"`
+	// Reason says why the job waits, or how it ended.
+	Reason  string         `json:"reason,omitempty"`
+	Actions []stats.Action `json:"actions"`
+
+	// Severity, Changed and ScanBytes order the queue: harm, then change, then cost.
+	Severity  stats.Severity     `json:"severity"`
+	Changed   stats.Opt[float64] `json:"changed"`
+	ScanBytes int64              `json:"scan_bytes"`
+
+	Attempts    int            `json:"attempts"`
+	ScoreBefore stats.Opt[int] `json:"score_before"`
+	ScoreAfter  stats.Opt[int] `json:"score_after"`
+	CreatedAt   time.Time      `json:"created_at"`
+	StartedAt   time.Time      `json:"started_at,omitzero"`
+	FinishedAt  time.Time      `json:"finished_at,omitzero"`
+}
+
+// JobQuery selects jobs: open ones in the order that they will run, then ended
+// ones from the latest. Empty fields select all.
+type JobQuery struct {
+	Page
+	Key
+	States []JobState
+}
+
+// Refresh is the outcome of auditing a table now and healing it.
+type Refresh struct {
+	// Table is the latest scorecard: the one after the job, if that has ended.
+	Table Table `json:"table"`
+	// Job is nil if the table needed none.
+	Job *Job `json:"job"`
+}
+
+// Alert tells that a table turned critical, or recovered.
+type Alert struct {
+	Table     Table
+	Recovered bool
+}
