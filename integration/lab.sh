@@ -6,7 +6,8 @@
 #   start    writes its configuration to $RUN and ends in `launch`
 #   ready    succeeds once it answers
 #   exports  prints the NAME=value lines that tests read
-# and, in `needs`, the services that must answer before it starts.
+# and, in `needs`, the services that must answer before it starts. A service that sets
+# `matrix=true` serves only .ci/matrix: it is left out unless it is named, or --matrix is.
 set -euo pipefail
 
 SOURCES=$(cd "$(dirname "${BASH_SOURCE[0]}")/lab" && pwd)
@@ -24,7 +25,7 @@ die() {
 # load SERVICE defines the service's functions. Call it in a subshell.
 load() {
 	RUN=$LAB/run/$1
-	needs=()
+	needs=() matrix=false
 	# shellcheck source=/dev/null
 	source "$SOURCES/services/$1.sh"
 }
@@ -55,10 +56,22 @@ names() {
 	done
 }
 
-# with_needs [SERVICE...] prints the services, or all of them, each after those that it needs.
+# chosen [--matrix | SERVICE...] prints all services, the named ones, or else the usual ones.
+chosen() {
+	local service
+	if (($#)) && [[ $1 != --matrix ]]; then
+		echo "$@"
+		return
+	fi
+	for service in $(names "$SOURCES/services" .sh); do
+		if (($#)) || (load "$service" && ! $matrix); then echo "$service"; fi
+	done
+}
+
+# with_needs [--matrix | SERVICE...] prints the chosen services, each after those that it needs.
 with_needs() {
 	local service
-	for service in ${*:-$(names "$SOURCES/services" .sh)}; do
+	for service in $(chosen "$@"); do
 		[[ -f $SOURCES/services/$service.sh ]] ||
 			die "no service named $service; there are: $(names "$SOURCES/services" .sh | xargs)"
 		(load "$service" && if ((${#needs[@]})); then with_needs "${needs[@]}"; fi)
@@ -155,7 +168,7 @@ main() {
 		;;
 	install) install_services "${@:2}" ;;
 	env) print_env ;;
-	*) die "usage: $0 up|down|install [SERVICE...], or $0 env" ;;
+	*) die "usage: $0 up|install [--matrix | SERVICE...], $0 down [SERVICE...], or $0 env" ;;
 	esac
 }
 
