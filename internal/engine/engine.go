@@ -3,6 +3,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"statvet/stats"
 )
@@ -86,6 +87,8 @@ func Analyzable(e stats.Engine, table *stats.Table) []stats.Column {
 		case kind.Nested(), kind == stats.Variant, kind == stats.Void, kind == stats.Other:
 		case kind == stats.Time && e != stats.Trino:
 		case column.Partition && e != stats.Spark:
+		case e == stats.Spark && table.Snapshot != nil && strings.ContainsAny(column.Name, ".`"):
+			// compute_table_stats passes names to Spark unquoted, and fails on these.
 		default:
 			columns = append(columns, column)
 		}

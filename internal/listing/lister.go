@@ -189,7 +189,9 @@ func (l *lister) passesOver(rel string) bool {
 func (l *lister) add(group int, file stats.File, rel string) {
 	g := &l.inventory.Groups[group]
 	nested := strings.Contains(rel, "/")
-	g.FolderBytes += file.Size
+	if !localChecksum(file.Path) {
+		g.FolderBytes += file.Size
+	}
 	if !anyName(rel, sparkHides) && (l.partitioned || !nested) {
 		g.PlannerBytes += file.Size
 	}
@@ -202,6 +204,13 @@ func (l *lister) add(group int, file stats.File, rel string) {
 	if (recurses || !nested) && !l.passesOver(rel) {
 		l.addData(group, file)
 	}
+}
+
+// localChecksum reports whether Hadoop's local file system leaves the file out of every listing.
+func localChecksum(file string) bool {
+	scheme, _ := location.Split(file)
+	name := file[strings.LastIndexByte(file, '/')+1:]
+	return scheme == "" && strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".crc")
 }
 
 func (l *lister) addData(group int, file stats.File) {
