@@ -41,8 +41,8 @@ func (j *judge) reportUnsafe() {
 		f.Advice = j.unsafeAdvice()
 	}
 	if len(j.Memory.Exceeds) > 0 {
-		f.Message += fmt.Sprintf(" It takes about %s as a broadcast: %s.",
-			human.Bytes(j.Memory.BroadcastBytes.Value), strings.Join(j.Memory.Exceeds, "; "))
+		f.Message += fmt.Sprintf(" It takes about %s as a broadcast, which exceeds %s.",
+			human.Bytes(j.Memory.BroadcastBytes.Value), strings.Join(j.Memory.Exceeds, " and "))
 	}
 	j.report(f, nil)
 }

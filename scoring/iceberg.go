@@ -48,8 +48,9 @@ func (j *judge) judgeSummary(s *stats.Snapshot) {
 	if files := s.Summary.Files; files.Known && files.Value != s.DataFiles {
 		conflicts = append(conflicts, fmt.Sprintf("%s against %d", human.Count(files.Value, "data file"), s.DataFiles))
 	}
-	// Writers differ in whether the total covers delete files.
-	if bytes := s.Summary.Bytes; bytes.Known && j.stale(distance(bytes.Value, s.DataBytes, s.DataBytes+s.DeleteBytes)) {
+	wrongCounts := len(conflicts) > 0
+	// Writers differ in whether the total covers delete files, and add_files leaves it at 0.
+	if bytes := s.Summary.Bytes; bytes.Value > 0 && j.stale(distance(bytes.Value, s.DataBytes, s.DataBytes+s.DeleteBytes)) {
 		conflicts = append(conflicts, fmt.Sprintf("%s against %s", human.Bytes(bytes.Value), human.Bytes(s.DataBytes+s.DeleteBytes)))
 	}
 	if conflicts = append(conflicts, s.Summary.Malformed...); len(conflicts) == 0 {
@@ -58,6 +59,11 @@ func (j *judge) judgeSummary(s *stats.Snapshot) {
 	f := stats.Finding{
 		Code: stats.StatsConflict, Severity: stats.Warning, Advice: advice,
 		Message: fmt.Sprintf("The snapshot summary disagrees with the manifests: %s.", strings.Join(conflicts, "; ")),
+	}
+	if !wrongCounts && len(s.Summary.Malformed) == 0 {
+		f.Advice = "Neither Spark nor Trino plans with the summary's size."
+		j.note(f, stats.Consistency, 1)
+		return
 	}
 	if planned {
 		f.Severity = j.wrongSeverity(s.Summary.Rows)

@@ -83,6 +83,8 @@ func TestIcebergSummaryThatDiffersFromTheManifests(t *testing.T) {
 	w := newWarehouse(t)
 	table := w.iceberg("name")
 	table.Append(1000, shortRow)
+	table.EditSummary("total-files-size", "1")
+	w.auditIceberg(table, audit.Options{}).healthy().says(stats.StatsConflict, "1 B against")
 	table.EditSummary("total-records", "10")
 	w.auditIceberg(table, audit.Options{}).rows(1000).alarms(stats.StatsConflict).below(90).statements()
 	w.auditIceberg(table, audit.Options{SparkConf: threshold(1000)}).alarms(stats.StatsConflict, stats.UnsafeBroadcast)

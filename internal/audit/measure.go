@@ -82,16 +82,7 @@ func (a *Auditor) completeSchema(ctx context.Context, v *view) {
 	columns = slices.DeleteFunc(slices.Clone(columns), func(column stats.Column) bool {
 		return slices.ContainsFunc(partitionColumns, func(p stats.Column) bool { return strings.EqualFold(p.Name, column.Name) })
 	})
-	v.table.Columns = slices.Concat(withoutIDs(columns), partitionColumns)
-}
-
-// withoutIDs has columns matched by name, as engines do outside Iceberg.
-func withoutIDs(columns []stats.Column) []stats.Column {
-	columns = slices.Clone(columns)
-	for i := range columns {
-		columns[i].ID, columns[i].Type.Fields = 0, withoutIDs(columns[i].Type.Fields)
-	}
-	return columns
+	v.table.Columns = slices.Concat(columns, partitionColumns)
 }
 
 func (a *Auditor) catalogFigures(table *stats.Table) stats.Catalog {
@@ -158,7 +149,7 @@ func setStatus(result *Result) {
 			card.Reason += fmt.Sprintf(" (and %d more)", len(problems)-1)
 		}
 		if result.Observation.FootersRead == 0 && !foreign && !card.Actual.Rows.Known {
-			card.Status = stats.Failed
+			card.Status = stats.Failed // the findings stay, and so does the low score that they explain
 		}
 	case table.Transactional:
 		card.Status, card.Reason = stats.Partial, "an ACID table's rows and size cannot be told from its files"

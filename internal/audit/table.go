@@ -65,6 +65,9 @@ func (s *visit) audit(ctx context.Context, table *stats.Table) (result *Result) 
 		if err == nil && s.unchanged(now) {
 			return &Result{Digest: s.earlier, Unchanged: true}
 		}
+		if err == nil && now.table.View { // only its metadata file can tell an Iceberg view
+			return &Result{Card: a.blank(table, stats.Skipped, unauditable(now.table))}
+		}
 		if err == nil {
 			result, err = a.measure(ctx, now)
 		}

@@ -85,10 +85,10 @@ func (p *plan) warnOfBroadcast() {
 	if p.Engine != stats.Spark || len(p.actions) == 0 || planner.Broadcast.Value || !planner.FreshBroadcast.Value || len(p.Memory.Exceeds) == 0 {
 		return
 	}
-	warning := fmt.Sprintf("Afterwards Spark will plan with %s and broadcast this table, which takes about %s: %s. "+
+	warning := fmt.Sprintf("Afterwards Spark will plan with %s and broadcast this table, which takes about %s and exceeds %s. "+
 		"First hint its joins, or set spark.sql.autoBroadcastJoinThreshold below %d.",
 		human.Bytes(planner.FreshBytes.Value), human.Bytes(p.Memory.BroadcastBytes.Value),
-		strings.Join(p.Memory.Exceeds, "; "), planner.FreshBytes.Value)
+		strings.Join(p.Memory.Exceeds, " and "), planner.FreshBytes.Value)
 	for i := range p.actions {
 		if action := &p.actions[i]; action.Kind != stats.Register {
 			action.Warning = strings.TrimSpace(action.Warning + " " + warning)
