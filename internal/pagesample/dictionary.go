@@ -66,8 +66,9 @@ func (d *dictionary) value(index int) []byte {
 // uses counts references to a dictionary.
 type uses struct {
 	known tally
-	// rest counts those to entries that were not read.
-	rest float64
+	// rest counts those to entries that were not read, and heavy the part of it that
+	// goes to a few frequent ones. The mean length of the rest says nothing about those.
+	rest, heavy float64
 }
 
 func (u *uses) add(d *dictionary, index int, n float64) {
@@ -81,12 +82,14 @@ func (u *uses) add(d *dictionary, index int, n float64) {
 func (u *uses) merge(other *uses, weight float64) {
 	u.known.merge(&other.known, weight)
 	u.rest += weight * other.rest
+	u.heavy += weight * other.heavy
 }
 
 func (u *uses) count() float64 { return u.known.count + u.rest }
 
 func (u *uses) means(d *dictionary) (length, padding float64) {
-	return ratio(u.known.bytes+u.rest*d.restLength, u.count()),
+	heavyLength := max(u.known.mean(), d.restLength)
+	return ratio(u.known.bytes+u.heavy*heavyLength+(u.rest-u.heavy)*d.restLength, u.count()),
 		ratio(u.known.count*u.known.padding(0)+u.rest*d.restPadding, u.count())
 }
 
@@ -110,7 +113,7 @@ func (m *indexedPages) measure(d *data) error {
 		return err
 	}
 	var all, repeats uses
-	highest := -1
+	highest, unread := -1, map[int]int{}
 	for index, n := indices.next(); n > 0; index, n = indices.next() {
 		if index >= m.dictionary.entries {
 			return errCorrupt
@@ -120,7 +123,17 @@ func (m *indexedPages) measure(d *data) error {
 			highest, n = index, n-1
 		}
 		repeats.add(m.dictionary, index, float64(n))
+		if n > 0 && index >= len(m.dictionary.lengths) {
+			unread[index] += n
+		}
 	}
+	const heavyCount, heavyShare = 8, 0.02
+	for _, n := range unread {
+		if float64(n) > max(heavyCount, heavyShare*all.count()) {
+			repeats.heavy += float64(n)
+		}
+	}
+	all.heavy = repeats.heavy
 	weight := d.weight * ratio(float64(d.count), all.count())
 	m.all.merge(&all, weight)
 	m.repeats.merge(&repeats, weight)
@@ -162,6 +175,7 @@ func (m *indexedPages) lengths(count float64) Lengths {
 	restShare := ratio(used.rest, used.count())
 	restDeviation := math.Sqrt(d.seen.variance()) + math.Abs(d.restLength-d.seen.mean())
 	restError := restShare * restDeviation / math.Sqrt(min(max(float64(d.entries)-d.seen.count, 1), 25))
+	restError += ratio(used.heavy, used.count()) * (deviation + length/4)
 	result.BytesError = sampled * (math.Sqrt(unseen)*m.length.stdErr(deviation*noise) + restError)
 	result.PaddingError += sampled * (math.Sqrt(unseen)*m.padding.stdErr(min(2*deviation, unknownPadding)*noise) + restShare*restPaddingError(d))
 	return result

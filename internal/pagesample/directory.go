@@ -44,6 +44,8 @@ type directory struct {
 	indexed, direct []page
 	// levels and bytes are the weighted sums so far, headers included.
 	levels, bytes float64
+	// unreadBytes is the part of bytes that is inferred.
+	unreadBytes float64
 }
 
 func (d *directory) add(p page, headerBytes int64) {
@@ -94,6 +96,7 @@ func (s *Sampler) readDirectory() (*directory, error) {
 			return nil, err
 		}
 		p.weight = float64(past - first)
+		d.unreadBytes += (p.weight - 1) * float64(p.size)
 		d.add(p, p.start-offset)
 	}
 	s.addRemainder(d)
@@ -112,6 +115,7 @@ func (s *Sampler) addRemainder(d *directory) {
 			rest.encoding = parquet.Encoding_PLAIN
 		}
 		d.add(rest, 0)
+		d.unreadBytes += size
 	default:
 		for _, pages := range [][]page{d.indexed, d.direct} {
 			for i := range pages {

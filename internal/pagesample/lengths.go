@@ -161,6 +161,9 @@ func (s *Sampler) Lengths() (Lengths, error) {
 	directCount, directBytes := directCensus.extend(dir.direct)
 	scale := s.countScale(indexedCount + directCount)
 	result := direct.sums(directCount*scale, directBytes)
+	// The size of pages whose headers were not read includes those headers.
+	const headerShare = 0.01
+	result.BytesError += headerShare * dir.unreadBytes
 	if indexed.dictionary != nil {
 		result.add(indexed.lengths(indexedCount * scale))
 	}
@@ -200,10 +203,14 @@ func (s *Sampler) left() int64 {
 	return s.source.budget - s.Spent()
 }
 
-// dictionaryShare is the given part of the budget, or more if the data pages need less.
+// dictionaryShare is the given part of the budget, or more if that covers the whole
+// dictionary or the data pages need less.
 func (s *Sampler) dictionaryShare(dir *directory, part float64) int64 {
 	if s.whole {
 		return s.left()
+	}
+	if p := dir.dictionary; p != nil && int64(p.size) <= s.left()-max(s.left()/8, minPageBytes) {
+		return int64(p.size)
 	}
 	if len(dir.direct) > 0 {
 		part *= 2.0 / 3
