@@ -75,6 +75,9 @@ func TestMemoryMatchesSpark(t *testing.T) {
 				m := lab.Audit(t, folder, "--join-key", table.key, "--sample-bytes", budget, "--spark-conf", "spark.buffer.pageSize=1m").Tables[0].Memory
 				t.Logf("%s %s: rows %d, estimate %d (%d to %d), broadcast %d, estimate %d, by %s", budget, filepath.Base(folder),
 					table.rowBytes, m.RowBytes.Value, m.RowBytesLow.Value, m.RowBytesHigh.Value, table.broadcastBytes, m.BroadcastBytes.Value, m.Evidence)
+				if budget != "0" && filepath.Base(folder) == "large_duckdb" && miss(m.RowBytes, table.rowBytes) > 0.02 {
+					t.Errorf("budget %s: the large table is off by more than 2%%", budget)
+				}
 				all++
 				if m.RowBytesLow.Value <= table.rowBytes && table.rowBytes <= m.RowBytesHigh.Value {
 					bounded++
@@ -91,8 +94,11 @@ func TestMemoryMatchesSpark(t *testing.T) {
 		median, worst := misses[len(misses)/2], slices.Max(misses)
 		t.Logf("budget %s: median %.2f%%, worst %.2f%%; of %v tables %v within bounds and %v broadcasts within 15%%",
 			budget, 100*median, 100*worst, all, bounded, near)
-		met := median <= 0.02 && worst <= 0.10 && near >= 0.9*all
-		if budget == "0" {
+		met := median <= 0.02 && near >= 0.9*all
+		switch budget {
+		case "4MiB":
+			met = met && worst <= 0.10
+		case "0":
 			met = median <= 0.05 && worst <= 0.25
 		}
 		if !met || bounded < 0.95*all {

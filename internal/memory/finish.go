@@ -16,6 +16,8 @@ const (
 	// sigmas is the half-width of the bounds in standard errors. It is above 1.96
 	// because the errors are themselves estimated from few chunks.
 	sigmas = 3
+	// unseenDrift allows for what reading only the beginnings of pages can hide.
+	unseenDrift = 0.01
 	// materialShare is the part of a size from which its evidence is reported.
 	materialShare = 0.02
 )
@@ -124,6 +126,9 @@ func (e *Estimator) tableBytes(f figures, fixedBytes int, in Input) span {
 	doubt := min(deleted/seen, 2) / 2
 	if in.Observation != nil && in.Observation.Sampled || rows > seen {
 		doubt += min(1.5/math.Sqrt(float64(e.files)), 1)
+	}
+	if f.variance > 0 {
+		doubt += unseenDrift
 	}
 	margin := sigmas*math.Sqrt(f.variance) + doubt*f.row.mid
 	variable := span{max(f.row.low-margin, 0), f.row.mid, f.row.high + margin}

@@ -3,8 +3,6 @@ package memory
 import (
 	"math"
 
-	"github.com/xitongsys/parquet-go/parquet"
-
 	"statvet/parquetfooter"
 )
 
@@ -20,11 +18,17 @@ const (
 	strata
 )
 
+// Values of Parquet's Type, and bits of its Encoding.
 const (
-	dictionaryEncodings = 1<<parquet.Encoding_PLAIN_DICTIONARY | 1<<parquet.Encoding_RLE_DICTIONARY
-	deltaEncodings      = 1<<parquet.Encoding_DELTA_BYTE_ARRAY | 1<<parquet.Encoding_DELTA_LENGTH_BYTE_ARRAY
-	lengthPrefixBytes   = 4
-	maxPadding          = word - 1
+	physicalInt32, physicalInt64, physicalBytes, physicalFixed = 1, 2, 6, 7
+
+	dictionaryEncodings = 1<<2 | 1<<8 // PLAIN_DICTIONARY, RLE_DICTIONARY
+	deltaEncodings      = 1<<6 | 1<<7 // DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY
+)
+
+const (
+	lengthPrefixBytes = 4
+	maxPadding        = word - 1
 	// truncatedBound is the shortest length to which writers cut a minimum or maximum.
 	truncatedBound = 64
 )
@@ -72,7 +76,7 @@ func (t *term) prior(l levels) prior {
 		p.row = p.row.plus(values.times(t.extra))
 	default:
 		padding := span{0, expectedPadding(l.chunk, p.decoded/values.mid, p.stratum), maxPadding}
-		if t.leaf.Length > 0 && parquet.Type(t.leaf.Physical) == parquet.Type_FIXED_LEN_BYTE_ARRAY {
+		if t.leaf.Length > 0 && t.leaf.Physical == physicalFixed {
 			padding = exactly(float64(-t.leaf.Length & maxPadding))
 		}
 		p.row = p.row.plus(values.times(padding))
@@ -89,10 +93,10 @@ func (t *term) lengthPrior(chunk *parquetfooter.Chunk, values span) prior {
 	known := func(bytes span) prior {
 		return prior{row: bytes, decoded: bytes.mid, firm: bytes.mid, units: values.mid, doubt: (bytes.high - bytes.low) / 2}
 	}
-	switch physical := parquet.Type(t.leaf.Physical); {
-	case physical == parquet.Type_FIXED_LEN_BYTE_ARRAY:
+	switch physical := t.leaf.Physical; {
+	case physical == physicalFixed:
 		return known(values.scaled(float64(t.leaf.Length)))
-	case physical != parquet.Type_BYTE_ARRAY:
+	case physical != physicalBytes:
 		p := known(values.times(span{0, 4, word}))
 		p.doubt = 0 // a shredded number, whose size in a variant no page tells
 		return p
@@ -131,7 +135,7 @@ func (t *term) lengthPrior(chunk *parquetfooter.Chunk, values span) prior {
 func dictionarySize(chunk *parquetfooter.Chunk, values, entryBytes float64) (bytes, entries float64) {
 	stored := float64(chunk.DataOffset - chunk.Offset)
 	indexBytes := max(float64(chunk.CompressedBytes)-stored, 0)
-	if bytes = max(float64(chunk.UncompressedBytes)-indexBytes, 0); stored <= 0 {
+	if bytes = max(float64(chunk.UncompressedBytes)-indexBytes, 0); stored <= 0 && entryBytes > 0 {
 		bytes = float64(max(chunk.UncompressedBytes, 0))
 	}
 	switch {
@@ -150,7 +154,8 @@ func dictionarySize(chunk *parquetfooter.Chunk, values, entryBytes float64) (byt
 func guessLength(chunk *parquetfooter.Chunk, values float64) (guess, longest float64) {
 	bytes, entries := dictionarySize(chunk, values, 0)
 	guess = max(bytes/entries-lengthPrefixBytes, 0)
-	if longer := max(len(chunk.Min), len(chunk.Max)); longer > 0 && longer < truncatedBound {
+	truncated := len(chunk.Min) >= truncatedBound && len(chunk.Min) == len(chunk.Max)
+	if len(chunk.Max) > 0 && !truncated {
 		guess = float64(len(chunk.Min)+len(chunk.Max)) / 2
 	}
 	return guess, min(float64(chunk.UncompressedBytes), max(64*guess, 4096))
@@ -197,8 +202,8 @@ func unscaledBytes(value []byte) float64 {
 
 // decimalBytes bounds the size of a wide decimal in an array.
 func decimalBytes(chunk *parquetfooter.Chunk, leaf *parquetfooter.Leaf) span {
-	switch physical := parquet.Type(leaf.Physical); {
-	case physical == parquet.Type_INT32 || physical == parquet.Type_INT64:
+	switch physical := leaf.Physical; {
+	case physical == physicalInt32 || physical == physicalInt64:
 		return exactly(word)
 	case chunk.Min == nil || chunk.Max == nil:
 		return span{word, word, 2 * word}

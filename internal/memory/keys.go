@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xitongsys/parquet-go/parquet"
-
 	"statvet/internal/pagesample"
 	"statvet/parquetfooter"
 	"statvet/stats"
@@ -83,7 +81,7 @@ func (k *key) addChunk(field *parquetfooter.Field, l levels, live float64) (valu
 	}
 	if l.chunk.Encodings&dictionaryEncodings != 0 && l.chunk.OtherPages == 0 {
 		entryBytes := float64(len(l.chunk.Min)+len(l.chunk.Max)) / 2
-		if parquet.Type(l.leaf.Physical) == parquet.Type_BYTE_ARRAY {
+		if l.leaf.Physical == physicalBytes {
 			entryBytes += lengthPrefixBytes
 		}
 		_, distinct = dictionarySize(l.chunk, values, max(entryBytes, 1))

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xitongsys/parquet-go/parquet"
-
 	"statvet/parquetfooter"
 	"statvet/stats"
 )
@@ -96,7 +94,7 @@ func (p *planner) walk(t stats.Type, field *parquetfooter.Field, at place) {
 		value.kind = decimalTerm
 	case t.Kind == stats.Char && t.Precision > 0:
 		value.kind, value.width = charTerm, t.Precision
-	case t.Kind != stats.Decimal && parquet.Type(leaf.Physical) == parquet.Type_BYTE_ARRAY:
+	case t.Kind != stats.Decimal && leaf.Physical == physicalBytes:
 		value.kind = textTerm
 	case t.Kind == stats.String || t.Kind == stats.Binary || t.Kind == stats.Other && leaf.Length > 0:
 		value.kind = textTerm

@@ -88,7 +88,13 @@ func (u *uses) merge(other *uses, weight float64) {
 func (u *uses) count() float64 { return u.known.count + u.rest }
 
 func (u *uses) means(d *dictionary) (length, padding float64) {
-	heavyLength := max(u.known.mean(), d.restLength)
+	// Frequent entries are taken to be like the ones in use that were read or, if
+	// there are none, to be short: long values are usually the rare ones.
+	const shortLength = 32
+	heavyLength := min(d.restLength, shortLength)
+	if u.known.count > 0 {
+		heavyLength = u.known.mean()
+	}
 	return ratio(u.known.bytes+u.heavy*heavyLength+(u.rest-u.heavy)*d.restLength, u.count()),
 		ratio(u.known.count*u.known.padding(0)+u.rest*d.restPadding, u.count())
 }

@@ -46,7 +46,9 @@ func write(t testing.TB, rows int, options ...parquet.WriterProperty) written {
 	fields := schema.FieldList{schema.NewByteArrayNode("s", parquet.Repetitions.Optional, -1)}
 	root := schema.MustGroup(schema.NewGroupNode("table", parquet.Repetitions.Required, fields, -1))
 	writer := file.NewParquetWriter(&out, root, file.WithWriterProps(parquet.NewWriterProperties(options...)))
-	column, err := writer.AppendRowGroup().NextColumn()
+	group, err := writer.AppendRowGroupChecked()
+	must(t, err)
+	column, err := group.NextColumn()
 	must(t, err)
 	_, err = column.(*file.ByteArrayColumnChunkWriter).WriteBatch(values, levels, nil)
 	must(t, err)
