@@ -153,6 +153,10 @@ func dictionarySize(chunk *parquetfooter.Chunk, values, entryBytes float64) (byt
 // that it can plausibly be.
 func guessLength(chunk *parquetfooter.Chunk, values float64) (guess, longest float64) {
 	bytes, entries := dictionarySize(chunk, values, 0)
+	if stored := chunk.DataOffset - chunk.Offset; stored > 0 && chunk.CompressedBytes > 0 {
+		// What the indices gain by compression must not pass for a large dictionary.
+		bytes = min(bytes, 2*float64(stored)*float64(chunk.UncompressedBytes)/float64(chunk.CompressedBytes))
+	}
 	guess = max(bytes/entries-lengthPrefixBytes, 0)
 	truncated := len(chunk.Min) >= truncatedBound && len(chunk.Min) == len(chunk.Max)
 	if len(chunk.Max) > 0 && !truncated {
