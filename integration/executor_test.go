@@ -30,8 +30,12 @@ func exerciseExecutor(t *testing.T, c *config.Executor, engine stats.Engine, end
 		t.Errorf("a wrong statement gave %v", err)
 	}
 
+	ended := make(chan error, 1)
 	await := func(want bool) {
 		for deadline := time.Now().Add(3 * time.Minute); running() != want; time.Sleep(200 * time.Millisecond) {
+			if len(ended) > 0 {
+				t.Fatalf("the endless statement ended: %v", <-ended)
+			}
 			if time.Now().After(deadline) {
 				t.Fatalf("the engine never reported running = %v", want)
 			}
@@ -39,7 +43,6 @@ func exerciseExecutor(t *testing.T, c *config.Executor, engine stats.Engine, end
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	ended := make(chan error, 1)
 	go func() { ended <- e.Run(ctx, executor.Statement{SQL: endless}) }()
 	await(true)
 	cancel()
@@ -53,7 +56,7 @@ func TestExecutorOnTheSparkThriftServer(t *testing.T) {
 	t.Parallel()
 	// The task sets a property of the JVM at each row, which the other session clears.
 	flag := lab.Database(t)
-	endless := "SELECT count(concat(java_method('java.lang.System', 'setProperty', '" + flag + "', 'on'), java_method('java.lang.Thread', 'sleep', 20L))) FROM range(0, 100000, 1, 1)"
+	endless := "SELECT concat(java_method('java.lang.System', 'setProperty', '" + flag + "', 'on'), java_method('java.lang.Thread', 'sleep', 20L)) FROM range(0, 100000, 1, 1)"
 	running := func() bool {
 		lab.Spark41(t).SQL("SELECT java_method('java.lang.System', 'setProperty', '" + flag + "', 'off')")
 		time.Sleep(time.Second)

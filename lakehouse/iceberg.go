@@ -57,6 +57,7 @@ func ReadIceberg(ctx context.Context, storage stats.Storage, table *stats.Table)
 	snapshot.Partitioned = meta.partitioned(meta.DefaultSpecID)
 	if current := meta.current(); current != nil {
 		snapshot.ID, snapshot.Summary = stats.Some(current.ID), current.claim()
+		snapshot.ColumnNames = meta.formerNames(current)
 	}
 	problems := applyDeletes(ctx, files, meta, live, snapshot)
 	snapshot.SplitRows = splitRows(live.data, meta.Properties)

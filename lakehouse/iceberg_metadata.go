@@ -58,6 +58,7 @@ type snapshotEntry struct {
 	ID           int64  `json:"snapshot-id"`
 	ParentID     *int64 `json:"parent-snapshot-id"`
 	ManifestList string `json:"manifest-list"`
+	SchemaID     *int   `json:"schema-id"`
 	// Manifests takes the place of the list in early v1 files.
 	Manifests []string          `json:"manifests"`
 	Summary   map[string]string `json:"summary"`

@@ -115,3 +115,28 @@ func primitiveKind(t iceberg.Type) stats.Kind {
 		return stats.Other
 	}
 }
+
+// formerNames returns the top-level columns of a snapshot's schema by field id, or
+// nil if that schema is the current one or is not recorded.
+func (m *metadata) formerNames(snapshot *snapshotEntry) map[int]string {
+	if snapshot.SchemaID == nil || *snapshot.SchemaID == m.CurrentSchemaID {
+		return nil
+	}
+	for _, text := range m.Schemas {
+		var schema struct {
+			ID     int `json:"schema-id"`
+			Fields []struct {
+				ID   int    `json:"id"`
+				Name string `json:"name"`
+			} `json:"fields"`
+		}
+		if json.Unmarshal(text, &schema) == nil && schema.ID == *snapshot.SchemaID {
+			names := map[int]string{}
+			for _, field := range schema.Fields {
+				names[field.ID] = field.Name
+			}
+			return names
+		}
+	}
+	return nil
+}

@@ -31,12 +31,21 @@ func readStatistics(ctx context.Context, files tableFiles, listed []statisticsFi
 	forEach(len(listed), func(i int) {
 		file := past.describe(listed[i].SnapshotID, files.resolve(listed[i].Path))
 		file.Columns, file.Malformed = distinctCounts(listed[i].Blobs, names)
+		for _, blob := range listed[i].Blobs {
+			if len(blob.FieldIDs) > 0 && names[blob.FieldIDs[0]] == "" && !hasField(columns, blob.FieldIDs[0]) {
+				file.DroppedColumns++
+			}
+		}
 		if err := files.checkSize(ctx, file.Location, listed[i].SizeBytes); err != nil {
 			file.Err = fmt.Errorf("statistics file %s: %w", file.Location, err)
 		}
 		described[i] = file
 	})
 	return described
+}
+
+func hasField(columns []stats.Column, id int) bool {
+	return slices.ContainsFunc(columns, func(c stats.Column) bool { return c.ID == id || hasField(c.Type.Fields, id) })
 }
 
 // distinctCounts leaves out columns that were dropped, nested fields and column groups.

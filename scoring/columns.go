@@ -32,7 +32,8 @@ func (j *judge) lacking(columns []stats.Column, claims map[string]stats.ColumnCl
 			weight = j.policy.JoinKeyWeight
 		}
 		total += weight
-		if _, found := claims[strings.ToLower(column.Name)]; !found {
+		// Spark estimates nothing from a column's other figures without its distinct count.
+		if claim, found := claims[strings.ToLower(column.Name)]; !found || j.Engine == stats.Spark && !claim.Distinct.Known {
 			names = append(names, column.Name)
 			missing += weight
 		}

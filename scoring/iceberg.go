@@ -196,6 +196,13 @@ func (j *judge) judgePuffinValues(file *stats.SnapshotStatistics) {
 			Message: fmt.Sprintf("Impossible column statistics: %s.", human.List(corrupt.evidence, "; ")),
 		}, loss{stats.Consistency: corruptPoints})
 	}
+	if j.Engine == stats.Spark && j.CostBased && file.Lineage == stats.Current && file.DroppedColumns > 0 {
+		j.needPuffin(file)
+		j.report(stats.Finding{
+			Code: stats.StatsCorrupt, Severity: stats.Critical,
+			Message: fmt.Sprintf("The statistics cover %s that the table no longer has, on which Spark's planner fails.", human.Count(file.DroppedColumns, "column")),
+		}, loss{stats.Consistency: corruptPoints})
+	}
 	if file.Err != nil {
 		j.needPuffin(file)
 		j.report(statisticsFileFault(file), loss{stats.Consistency: conflictPoints})

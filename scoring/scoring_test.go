@@ -14,8 +14,9 @@ var engines = []stats.Engine{stats.Spark, stats.Trino, stats.Hive, stats.Impala}
 // analyzed returns a table of one column whose partitions have the rows, 10 bytes
 // each, and whose statistics are right at every level.
 func analyzed(engine stats.Engine, rows ...int64) scoring.Input {
+	one := stats.ColumnClaim{Distinct: stats.Some[int64](1)}
 	claims := func(rows int64) stats.Claims {
-		claim := stats.Claim{Rows: stats.Some(rows), Bytes: stats.Some(10 * rows), Columns: map[string]stats.ColumnClaim{"id": {}, "day": {}}}
+		claim := stats.Claim{Rows: stats.Some(rows), Bytes: stats.Some(10 * rows), Columns: map[string]stats.ColumnClaim{"id": one, "day": one}}
 		return stats.Claims{Hive: claim, Spark: &claim}
 	}
 	in := scoring.Input{

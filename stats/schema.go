@@ -34,7 +34,8 @@ func (k Kind) Nested() bool { return k == Array || k == Map || k == Struct }
 // Type is a column's full type.
 type Type struct {
 	Kind Kind
-	// Precision is a decimal's digits, or a char's length.
+	// Precision is a decimal's digits, a char's length, or the bytes of an Other
+	// type whose values have a fixed width, such as an interval.
 	Precision int
 	Scale     int
 	// Fields are a struct's fields, an array's element, or a map's key and value.

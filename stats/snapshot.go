@@ -7,6 +7,9 @@ type Snapshot struct {
 	FormatVersion int
 	// Partitioned is set when the current spec has a field that is not void.
 	Partitioned bool
+	// ColumnNames holds the names that the top-level columns had when the snapshot
+	// was written, by field id. It is nil if the schema has not changed since.
+	ColumnNames map[int]string
 	// Summary holds total-records, total-files-size and total-data-files.
 	Summary Claim
 
@@ -55,6 +58,8 @@ type SnapshotStatistics struct {
 	ChangedRows Opt[int64]
 	// Columns holds distinct counts, keyed by the column's current lower-case name.
 	Columns map[string]ColumnClaim
+	// DroppedColumns counts the columns in the file that the table no longer has.
+	DroppedColumns int
 	// Conflicts describes where the file disagrees with the manifests, and
 	// Malformed each value in it that could not be parsed.
 	Conflicts, Malformed []string

@@ -87,14 +87,26 @@ func Analyzable(e stats.Engine, table *stats.Table) []stats.Column {
 		case kind.Nested(), kind == stats.Variant, kind == stats.Void, kind == stats.Other:
 		case kind == stats.Time && e != stats.Trino:
 		case column.Partition && e != stats.Spark:
-		case e == stats.Spark && table.Snapshot != nil && strings.ContainsAny(column.Name, ".`"):
-			// compute_table_stats passes names to Spark unquoted, and fails on these.
+		case e == stats.Spark && table.Snapshot != nil && !procedureTakes(SnapshotName(table.Snapshot, column)):
 		default:
 			columns = append(columns, column)
 		}
 	}
 	return columns
 }
+
+// SnapshotName returns the name that a column had when the snapshot was written,
+// which is the one that compute_table_stats knows, or "" if it was added since.
+func SnapshotName(snapshot *stats.Snapshot, column stats.Column) string {
+	if snapshot.ColumnNames == nil {
+		return column.Name
+	}
+	return snapshot.ColumnNames[column.ID]
+}
+
+// procedureTakes reports whether compute_table_stats can analyze a column. It passes
+// names to Spark unquoted.
+func procedureTakes(name string) bool { return name != "" && !strings.ContainsAny(name, ".`") }
 
 // SumPartitions adds up the partition statistics that the engine reads. A figure
 // is unknown unless every partition has it.

@@ -94,7 +94,19 @@ func (p *plan) sparkIceberg() {
 	// Without a list the procedure takes every column that is not nested, even one that it fails on.
 	unlisted := slices.DeleteFunc(slices.Clone(p.Table.Columns), func(c stats.Column) bool { return c.Type.Kind.Nested() })
 	arguments := ""
-	if columns := p.columnsToAnalyze(existing); len(columns) < len(unlisted) {
+	columns := p.columnsToAnalyze(existing)
+	// It also takes those dropped since the snapshot, whose statistics then break planning.
+	evolved := p.Table.Snapshot.ColumnNames != nil && !p.needs.Rewrite
+	if evolved {
+		former := map[string]string{}
+		for _, column := range p.Table.Columns {
+			former[column.Name] = engine.SnapshotName(p.Table.Snapshot, column)
+		}
+		for i, name := range columns {
+			columns[i] = former[name]
+		}
+	}
+	if evolved || len(columns) < len(unlisted) {
 		arguments = ", columns => array(" + joinEach(columns, ", ", sparkString) + ")"
 	}
 	p.analyze(call("compute_table_stats", arguments), "Stores distinct counts for the current snapshot.", p.tableBytes())

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func DefaultWidth(t stats.Type) int64 {
 	case stats.Binary:
 		return 100
 	case stats.Variant, stats.Other:
-		return 2048
+		return int64(cmp.Or(t.Precision, 2048))
 	case stats.Array, stats.Map, stats.Struct:
 		return SchemaWidth(t.Fields)
 	default:

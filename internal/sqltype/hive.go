@@ -59,6 +59,12 @@ func (p *hiveParser) parseType(depth int) (stats.Type, error) {
 		}
 		p.until("<>(),:") // as in "timestamp(3) with time zone"
 	}
+	if words[0] == "interval" && len(words) > 1 { // months in an int, or microseconds in a long
+		if words[1] == "year" || words[1] == "month" {
+			return stats.Type{Kind: stats.Other, Precision: 4}, nil
+		}
+		return stats.Type{Kind: stats.Other, Precision: 8}, nil
+	}
 	return primitive(words[0], args)
 }
 

@@ -37,7 +37,7 @@ func TestParseHive(t *testing.T) {
 		"timestamp with local time zone":    "timestamp",
 		"timestamp(3) with time zone":       "timestamp",
 		"string collate UTF8_LCASE":         "string",
-		"interval day to second":            "other",
+		"interval day to second":            "other(8,0)",
 		"uniontype<int,array<string>>":      "other",
 		"map<string, array<decimal(10,2)>>": "map<key:string,value:array<element:decimal(10,2)>>",
 		"struct<>":                          "struct<>",
