@@ -93,6 +93,9 @@ func (o *Options) validate() error {
 	return nil
 }
 
+// Options returns the options, with their defaults filled in.
+func (a *Auditor) Options() Options { return a.opts }
+
 // Spark returns the Spark settings that the audit assumes.
 func (a *Auditor) Spark() *spark.Conf { return a.spark }
 

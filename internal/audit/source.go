@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"statvet/internal/listing"
 	"statvet/internal/location"
 	"statvet/internal/redact"
 	"statvet/lakehouse"
-	"statvet/metastore"
 	"statvet/stats"
 )
 
@@ -48,12 +44,11 @@ func CheckTarget(target string) error {
 	switch scheme, _ := location.Split(target); {
 	case strings.TrimSpace(target) == "":
 		return fmt.Errorf("%w: it is empty", ErrBadTarget)
-	case scheme == "thrift":
-		client, err := metastore.Open(target, metastore.Options{})
-		if err != nil {
+	case isMetastore(target):
+		if err := checkMetastore(target); err != nil {
 			return fmt.Errorf("%w: %w", ErrBadTarget, err)
 		}
-		return client.Close()
+		return nil
 	case scheme == "", scheme == "file", lakehouse.IsCatalog(target):
 		return nil
 	}
@@ -74,9 +69,8 @@ func (a *Auditor) Open(ctx context.Context, target string) (*Source, error) {
 
 func (a *Auditor) openCatalog(ctx context.Context, target string) (catalog, error) {
 	switch scheme, _ := location.Split(target); {
-	case scheme == "thrift":
-		client, err := metastore.Open(target, metastore.Options{Timeout: a.opts.Timeout, Engine: a.opts.Engine})
-		return hiveCatalog{client}, err
+	case isMetastore(target):
+		return a.openMetastore(ctx, target)
 	case lakehouse.IsCatalog(target):
 		c, err := lakehouse.OpenCatalog(ctx, target, lakehouse.CatalogOptions{Properties: a.opts.CatalogProperties, Timeout: a.opts.Timeout})
 		return icebergCatalog{c}, err
@@ -120,100 +114,3 @@ func (s *Source) Find(ctx context.Context, name string) (*stats.Table, error) {
 
 // Close releases the source's connections.
 func (s *Source) Close() error { return s.catalog.Close() }
-
-type hiveCatalog struct{ *metastore.Client }
-
-func (c hiveCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {
-	return func(yield func(*stats.Table, error) bool) {
-		databases, err := c.Databases(ctx)
-		if err != nil {
-			yield(nil, err)
-		}
-		for _, database := range databases {
-			if !f.mayAdmit(database) {
-				continue
-			}
-			names, err := c.TableNames(ctx, database)
-			if err != nil && !errors.Is(err, metastore.ErrNotFound) && !yield(nil, err) {
-				return
-			}
-			names = slices.DeleteFunc(names, func(name string) bool { return !f.admits(database, name) })
-			for table, err := range c.Tables(ctx, database, names) {
-				if !yield(table, err) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (c hiveCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Table, error) {
-	for fresh, err := range c.Tables(ctx, table.Database, []string{table.Name}) {
-		if !errors.Is(err, metastore.ErrNotFound) {
-			return fresh, err
-		}
-	}
-	return nil, ErrGone
-}
-
-func (c hiveCatalog) load(ctx context.Context, table *stats.Table) error {
-	err := c.Load(ctx, table)
-	if errors.Is(err, metastore.ErrNotFound) {
-		return ErrGone
-	}
-	return err
-}
-
-type icebergCatalog struct{ *lakehouse.Catalog }
-
-func (c icebergCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {
-	return c.Tables(ctx, f.admits)
-}
-
-func (c icebergCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Table, error) {
-	fresh, err := c.Table(ctx, table.Database, table.Name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrGone
-	}
-	return fresh, err
-}
-
-func (icebergCatalog) load(context.Context, *stats.Table) error { return nil }
-
-type folderCatalog struct {
-	storage stats.Storage
-	root    string
-}
-
-func (c folderCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {
-	return func(yield func(*stats.Table, error) bool) {
-		for table, err := range listing.Discover(ctx, c.storage, c.root) {
-			// A folder that cannot be read may be a database that holds admitted tables.
-			admitted := table == nil || f.admits(table.Database, table.Name) || err != nil && f.mayAdmit(table.FullName())
-			if admitted && !yield(table, err) {
-				return
-			}
-		}
-	}
-}
-
-func (c folderCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Table, error) {
-	root := table.Location
-	if _, inside := location.Rel(root, c.root); inside {
-		root = c.root // the target is one metadata file
-	}
-	for fresh, err := range listing.Discover(ctx, c.storage, root) {
-		if fresh == nil {
-			return nil, err
-		}
-		if fresh.Location == table.Location {
-			fresh.Database, fresh.Name = table.Database, table.Name
-			return fresh, err
-		}
-	}
-	return nil, ErrGone
-}
-
-func (folderCatalog) load(context.Context, *stats.Table) error { return nil }
-
-func (folderCatalog) Close() error { return nil }

@@ -5,6 +5,33 @@ import (
 	"strings"
 )
 
+// Executor says how statements reach the engine.
+type Executor struct {
+	// Kind is command, hiveserver2, trino or webhook.
+	Kind string `yaml:"kind"`
+	// Command is run without a shell, with the statement as one more argument.
+	Command []string `yaml:"command"`
+	// Address is host:port for hiveserver2; URL serves trino and webhook.
+	Address string `yaml:"address"`
+	URL     Secret `yaml:"url"`
+	// Auth is none, nosasl or ldap, and Transport binary or http, for hiveserver2.
+	Auth      string `yaml:"auth"`
+	Transport string `yaml:"transport"`
+	HTTPPath  string `yaml:"http_path"`
+	TLS       bool   `yaml:"tls"`
+	CAFile    string `yaml:"ca_file"`
+	User      string `yaml:"user"`
+	Password  Secret `yaml:"password"`
+	// Token is a bearer token for trino.
+	Token Secret `yaml:"token"`
+	// Catalog is the session's catalog for trino.
+	Catalog string `yaml:"catalog"`
+	// Session holds session settings for hiveserver2 and trino.
+	Session map[string]string `yaml:"session"`
+	// Secret is the key that signs a webhook's requests.
+	Secret Secret `yaml:"secret"`
+}
+
 // executorKeys lists the keys that each kind of executor takes.
 func executorKeys(kind string) []string {
 	return map[string][]string{

@@ -1,0 +1,75 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"statvet/internal/location"
+	"statvet/metastore"
+	"statvet/stats"
+)
+
+// isMetastore reports whether a target names a catalog of Hive tables.
+func isMetastore(target string) bool {
+	scheme, _ := location.Split(target)
+	return scheme == "thrift"
+}
+
+// checkMetastore checks the form of such a target, without touching it.
+func checkMetastore(target string) error {
+	client, err := metastore.Open(target, metastore.Options{})
+	if err != nil {
+		return err
+	}
+	return client.Close()
+}
+
+func (a *Auditor) openMetastore(_ context.Context, target string) (catalog, error) {
+	client, err := metastore.Open(target, metastore.Options{Timeout: a.opts.Timeout, Engine: a.opts.Engine})
+	return hiveCatalog{client}, err
+}
+
+type hiveCatalog struct{ *metastore.Client }
+
+func (c hiveCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {
+	return func(yield func(*stats.Table, error) bool) {
+		databases, err := c.Databases(ctx)
+		if err != nil {
+			yield(nil, err)
+		}
+		for _, database := range databases {
+			if !f.mayAdmit(database) {
+				continue
+			}
+			names, err := c.TableNames(ctx, database)
+			if err != nil && !errors.Is(err, metastore.ErrNotFound) && !yield(nil, err) {
+				return
+			}
+			names = slices.DeleteFunc(names, func(name string) bool { return !f.admits(database, name) })
+			for table, err := range c.Tables(ctx, database, names) {
+				if !yield(table, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c hiveCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Table, error) {
+	for fresh, err := range c.Tables(ctx, table.Database, []string{table.Name}) {
+		if !errors.Is(err, metastore.ErrNotFound) {
+			return fresh, err
+		}
+	}
+	return nil, ErrGone
+}
+
+func (c hiveCatalog) load(ctx context.Context, table *stats.Table) error {
+	err := c.Load(ctx, table)
+	if errors.Is(err, metastore.ErrNotFound) {
+		return ErrGone
+	}
+	return err
+}

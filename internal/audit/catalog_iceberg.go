@@ -1,0 +1,27 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+
+	"statvet/lakehouse"
+	"statvet/stats"
+)
+
+type icebergCatalog struct{ *lakehouse.Catalog }
+
+func (c icebergCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {
+	return c.Tables(ctx, f.admits)
+}
+
+func (c icebergCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Table, error) {
+	fresh, err := c.Table(ctx, table.Database, table.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrGone
+	}
+	return fresh, err
+}
+
+func (icebergCatalog) load(context.Context, *stats.Table) error { return nil }
