@@ -73,3 +73,6 @@ func (c hiveCatalog) load(ctx context.Context, table *stats.Table) error {
 	}
 	return err
 }
+
+// IsThrift reports whether a target is a Hive Metastore that speaks Thrift.
+func IsThrift(target string) bool { return isMetastore(target) }
