@@ -1,0 +1,61 @@
+package web
+
+import (
+	"slices"
+
+	"statvet/internal/fleet"
+	"statvet/internal/report"
+	"statvet/stats"
+)
+
+// census sums up tables, for the fleet page and the metrics.
+type census struct {
+	states   map[string]int
+	findings map[stats.Code]int
+	// means are in the order of scoreNames.
+	means [5]struct{ sum, tables int }
+}
+
+func scoreNames() [5]string {
+	return [5]string{
+		"overall", string(stats.Completeness), string(stats.Freshness), string(stats.Representativeness), string(stats.Consistency),
+	}
+}
+
+// scoresOf is in the order of scoreNames.
+func scoresOf(overall stats.Opt[int], s stats.Scores) [5]stats.Opt[int] {
+	return [5]stats.Opt[int]{overall, s.Completeness, s.Freshness, s.Representativeness, s.Consistency}
+}
+
+func stateOf(table *fleet.Summary) string {
+	return report.State(table.Status, table.Faulted, table.Severity)
+}
+
+// distinct drops the repeats among a table's findings, and keeps their order.
+func distinct(codes []stats.Code) []stats.Code {
+	var kept []stats.Code
+	for _, code := range codes {
+		if !slices.Contains(kept, code) {
+			kept = append(kept, code)
+		}
+	}
+	return kept
+}
+
+func countTables(tables []fleet.Summary) *census {
+	c := &census{states: map[string]int{}, findings: map[stats.Code]int{}}
+	for i := range tables {
+		table := &tables[i]
+		c.states[stateOf(table)]++
+		for _, code := range distinct(table.Codes) {
+			c.findings[code]++
+		}
+		for j, score := range scoresOf(table.Score, table.Scores) {
+			if score.Known {
+				c.means[j].sum += score.Value
+				c.means[j].tables++
+			}
+		}
+	}
+	return c
+}
