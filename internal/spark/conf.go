@@ -53,8 +53,8 @@ func NewConf(settings map[string]string) (*Conf, error) {
 		MaxBroadcastBytes:  r.size("spark.sql.maxBroadcastTableSize", 0, 1),
 		DriverCores:        r.count("spark.driver.cores", 0),
 		Executors:          r.count("spark.executor.instances", 0),
-		MemoryFraction:     r.fraction("spark.memory.fraction"),
-		StorageFraction:    r.fraction("spark.memory.storageFraction"),
+		MemoryFraction:     r.share("spark.memory.fraction", 0),
+		StorageFraction:    r.share("spark.memory.storageFraction", 0),
 	}
 	return c, errors.Join(r.errs...)
 }
@@ -129,8 +129,8 @@ func (r *reader) positive(key string, fallback float64) float64 {
 	})
 }
 
-func (r *reader) fraction(key string) float64 {
-	return setting(r, key, 0, "a number from 0 to 1", func(text string) (float64, bool) {
+func (r *reader) share(key string, fallback float64) float64 {
+	return setting(r, key, fallback, "a number from 0 to 1", func(text string) (float64, bool) {
 		x, err := strconv.ParseFloat(text, 64)
 		return x, err == nil && x >= 0 && x <= 1
 	})
