@@ -1,0 +1,26 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	"statvet/stats"
+)
+
+// Recheck looks at a metastore table again, without opening a file, and reports
+// whether its files and its metadata are still those of a result from Revisit.
+func (s *Source) Recheck(ctx context.Context, r *Result) (sameFiles, sameMetadata bool, err error) {
+	fresh, err := s.catalog.reload(ctx, r.Table)
+	if err != nil || fresh.Format != r.Table.Format {
+		return false, false, err
+	}
+	now, err := (&visit{Source: s}).look(ctx, fresh)
+	if err != nil {
+		return false, false, err
+	}
+	sameFiles = slices.Equal(now.inventory.Groups, r.Inventory.Groups) &&
+		slices.EqualFunc(now.inventory.Files, r.Inventory.Files, func(a, b stats.DataFile) bool {
+			return a.Path == b.Path && a.Size == b.Size && a.Version == b.Version && a.Modified.Equal(b.Modified)
+		})
+	return sameFiles, now.digest == r.Digest, nil
+}
