@@ -1,0 +1,49 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// pruneBatch keeps each transaction short.
+	pruneBatch = 2000
+	// scansKept covers the longest day in any time zone.
+	scansKept = 48 * time.Hour
+)
+
+// Prune deletes what is older than the retention: history, ended jobs, and the
+// tables of sources that no replica has had configured since. A table that still
+// exists keeps its latest point.
+func (s *Store) Prune(ctx context.Context, now time.Time, retention time.Duration) error {
+	cutoff := now.Add(-retention)
+	for _, old := range []struct {
+		table, key, condition string
+		before                time.Time
+	}{
+		{"tables", "id", "source IN (SELECT name FROM sources WHERE retired AND seen_at < $1)", cutoff},
+		{"sources", "name", "retired AND seen_at < $1", cutoff},
+		{"history", "id", `at < $1 AND (
+			EXISTS (SELECT 1 FROM history later WHERE later.source = old.source AND later.name = old.name AND later.id > old.id)
+			OR NOT EXISTS (SELECT 1 FROM tables t WHERE t.source = old.source AND t.name = old.name))`, cutoff},
+		{"jobs", "id", "finished_at < $1", cutoff},
+		{"scans", "id", "at < $1", now.Add(-scansKept)},
+	} {
+		query := fmt.Sprintf("DELETE FROM %[1]s WHERE %[2]s IN (SELECT %[2]s FROM %[1]s old WHERE %[3]s LIMIT %[4]d) RETURNING 1", old.table, old.key, old.condition, pruneBatch)
+		for more := true; more; {
+			err := s.Update(ctx, func(ctx context.Context, tx *Tx) error {
+				deleted, err := values[int](ctx, tx.q, query, old.before)
+				more = len(deleted) == pruneBatch
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("prune %s: %w", old.table, err)
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
