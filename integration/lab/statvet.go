@@ -35,9 +35,12 @@ func Main(m *testing.M) {
 	_ = os.RemoveAll(binaryDir())
 }
 
-// Binary returns the path of statvet, which is built on first use.
+// Binary returns the path of statvet: STATVET_BINARY, or else one built on first use.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv("STATVET_BINARY"); path != "" {
+		return path
+	}
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
