@@ -20,6 +20,7 @@ type benchmark func(flags *flag.FlagSet) func(ctx context.Context, b *bench) err
 func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
 		"footers": footersBenchmark,
+		"repair":  repairBenchmark,
 	}
 }
 
