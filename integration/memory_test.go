@@ -51,6 +51,10 @@ func benchmarkDimensions(t *testing.T) []measuredTable {
 		{"tpch.sf1.customer", "custkey"},
 		{"tpch.sf1.part", "partkey"},
 		{"tpch.sf1.supplier", "name"},
+		{"tpcds.sf1.item", "i_item_sk"},
+		{"tpcds.sf1.customer_address", "ca_address_id"},
+		{"tpcds.sf1.date_dim", "d_date"},
+		{"tpcds.sf1.store", "s_store_sk"},
 	} {
 		name := strings.ReplaceAll(d.source, ".", "_")
 		lab.Trino434(t).SQL(fmt.Sprintf("CREATE TABLE hive.%s.%s WITH (format = 'PARQUET') AS SELECT * FROM %s", database, name, d.source))

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Trino 434 with the catalogs hive, iceberg and tpch. It caches nothing, since
+# Trino 434 with the catalogs hive, iceberg, tpch and tpcds. It caches nothing, since
 # other engines change the same tables.
 
 needs=(metastore)
@@ -10,7 +10,7 @@ install() { once trino from_conda --no-deps trino-server=434; }
 start() {
 	local home=$LAB/software/trino/opt/trino-server plugin
 	mkdir -p "$RUN/etc/catalog" "$RUN/plugin"
-	for plugin in hive iceberg tpch; do
+	for plugin in hive iceberg tpch tpcds; do
 		ln -s "$home/plugin/$plugin" "$RUN/plugin/"
 	done
 	cat >"$RUN/etc/config.properties" <<-END
@@ -40,6 +40,7 @@ start() {
 		iceberg.file-format=PARQUET
 	END
 	echo connector.name=tpch >"$RUN/etc/catalog/tpch.properties"
+	echo connector.name=tpcds >"$RUN/etc/catalog/tpcds.properties"
 	launch env LC_ALL=C.UTF-8 java -Xmx3g "${JVM_FLAGS[@]}" -Djdk.attach.allowAttachSelf=true \
 		-Dconfig=etc/config.properties -cp "$home/lib/*" io.trino.server.TrinoServer
 }
