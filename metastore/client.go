@@ -1,6 +1,6 @@
 // Package metastore reads tables, partitions and their statistics from a Hive
-// Metastore over Thrift. It only reads, and only by methods that every version
-// from Hive 2.3 to 4.x has.
+// Metastore over Thrift, or from AWS Glue. It only reads, and outside a named catalog
+// only by methods that every version from Hive 2.3 to 4.x has.
 //
 // Errors match ErrNotFound, fs.ErrPermission or the context's error where one of
 // those is the cause.
@@ -11,21 +11,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 
+	"statvet/internal/thriftconn"
 	"statvet/stats"
 )
 
 const (
-	defaultPort = "9083"
 	// A healthy metastore answers any of our batches in seconds.
 	defaultTimeout = 30 * time.Second
 	// Each busy connection holds one of the ten database connections that a
@@ -42,57 +39,53 @@ type Options struct {
 	Connections int
 	// Engine is the engine whose view of the tables is wanted. The default is Spark.
 	Engine stats.Engine
+	// Properties say how to connect, as docs/metastore.md and docs/glue.md list them.
+	// Those that are for other programs are passed over.
+	Properties map[string]string
+}
+
+// complete fills in the defaults.
+func (o *Options) complete() error {
+	if o.Timeout < 0 || o.Connections < 0 {
+		return fmt.Errorf("metastore timeout (%s) and connections (%d) cannot be negative", o.Timeout, o.Connections)
+	}
+	o.Timeout, o.Connections = cmp.Or(o.Timeout, defaultTimeout), cmp.Or(o.Connections, defaultConnections)
+	o.Engine = cmp.Or(o.Engine, stats.Spark)
+	return nil
 }
 
 // Client reads one metastore. It is safe for concurrent use.
 type Client struct {
 	pool   *pool
 	engine stats.Engine
+	// catalog is nil for the server's default one.
+	catalog *string
 	// partitionLimit is the server's cap on partitions per request, once it has
 	// named one, and partitionBatch before.
 	partitionLimit atomic.Int64
 }
 
-// Open returns a client for thrift://host[:port]. It connects on first use.
-func Open(uri string, opts Options) (*Client, error) {
-	address, err := parseAddress(uri)
-	if err != nil {
-		return nil, fmt.Errorf("invalid metastore URI, want thrift://host[:port]: %w", err)
+// Open returns a client for thrift://host[:port], a list of those with commas, or
+// the path of a hive-site.xml. It connects on first use.
+func Open(target string, opts Options) (*Client, error) {
+	endpoint, err := thriftconn.ParseMetastore(target, opts.Properties)
+	if err = cmp.Or(err, opts.complete()); err != nil {
+		return nil, err
 	}
-	if opts.Timeout < 0 || opts.Connections < 0 {
-		return nil, fmt.Errorf("metastore timeout (%s) and connections (%d) cannot be negative", opts.Timeout, opts.Connections)
+	c := &Client{pool: newPool(endpoint, opts.Timeout, opts.Connections), engine: opts.Engine}
+	if endpoint.Catalog != "" {
+		c.catalog = &endpoint.Catalog
 	}
-	c := &Client{
-		pool:   newPool(address, cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Connections, defaultConnections)),
-		engine: cmp.Or(opts.Engine, stats.Spark),
-	}
-	c.partitionLimit.Store(partitionBatch)
+	c.partitionLimit.Store(int64(min(partitionBatch, cmp.Or(endpoint.PartitionLimit, partitionBatch))))
 	return c, nil
 }
 
-// parseAddress returns host:port. Its errors never quote the URI, which may hold a password.
-func parseAddress(uri string) (string, error) {
-	if strings.Contains(uri, ",") {
-		return "", errors.New("it lists several metastores")
+// inCatalog is a database's name for the methods that take no catalog.
+func (c *Client) inCatalog(db string) string {
+	if c.catalog == nil {
+		return db
 	}
-	u, err := url.Parse(strings.TrimSpace(uri))
-	switch {
-	case err != nil:
-		return "", errors.New("its host or port is malformed")
-	case u.Scheme != "thrift":
-		return "", errors.New("its scheme is not thrift")
-	case u.Hostname() == "":
-		return "", errors.New("it names no host")
-	case u.User != nil:
-		return "", errors.New("it cannot hold a user or password")
-	case strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
-		return "", errors.New("nothing may follow the port")
-	}
-	port := cmp.Or(u.Port(), defaultPort)
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		return "", fmt.Errorf("port %s is out of range", port)
-	}
-	return net.JoinHostPort(u.Hostname(), port), nil
+	return "@" + *c.catalog + "#" + db
 }
 
 // Close closes the connections. Calls under way finish, and later ones fail.
@@ -100,7 +93,19 @@ func (c *Client) Close() error { return c.pool.close() }
 
 // Databases returns the names of all databases, sorted.
 func (c *Client) Databases(ctx context.Context) ([]string, error) {
-	names, err := call(ctx, c.pool, func(api *service) ([]string, error) { return api.GetAllDatabases(ctx) })
+	names, err := call(ctx, c.pool, func(api *service) ([]string, error) {
+		if c.catalog == nil {
+			return api.GetAllDatabases(ctx)
+		}
+		// The server lists a missing catalog as an empty one, and so does Hive 2.
+		_, err := api.GetCatalog(ctx, &hms.GetCatalogRequest{Name: *c.catalog})
+		if app, ok := errors.AsType[thrift.TApplicationException](err); ok && app.TypeId() == thrift.UNKNOWN_METHOD {
+			return nil, &hms.MetaException{Message: "it has no catalogs, which came with Hive 3: leave out metastore.catalog.default"}
+		} else if err != nil {
+			return nil, err
+		}
+		return api.GetDatabases(ctx, c.inCatalog(""))
+	})
 	if err != nil {
 		return nil, fmt.Errorf("list databases: %w", err)
 	}
@@ -110,10 +115,10 @@ func (c *Client) Databases(ctx context.Context) ([]string, error) {
 
 // TableNames returns the names of a database's tables and views, sorted.
 func (c *Client) TableNames(ctx context.Context, db string) ([]string, error) {
-	names, err := call(ctx, c.pool, func(api *service) ([]string, error) { return api.GetAllTables(ctx, db) })
+	names, err := call(ctx, c.pool, func(api *service) ([]string, error) { return api.GetAllTables(ctx, c.inCatalog(db)) })
 	if err == nil && len(names) == 0 {
 		// The server lists a missing database as an empty one.
-		_, err = call(ctx, c.pool, func(api *service) (*hms.Database, error) { return api.GetDatabase(ctx, db) })
+		_, err = call(ctx, c.pool, func(api *service) (*hms.Database, error) { return api.GetDatabase(ctx, c.inCatalog(db)) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("list tables of %s: %w", db, err)

@@ -85,25 +85,15 @@ func partitioned(n int) metastoretest.Table {
 	return table
 }
 
-func TestParseAddress(t *testing.T) {
-	for uri, want := range map[string]string{
-		"thrift://hms": "hms:9083", "THRIFT://hms:1/ \r\n": "hms:1", "thrift://[::1]": "[::1]:9083",
-	} {
-		if got, err := parseAddress(uri); got != want {
-			t.Errorf("%q: got %q, %v; want %q", uri, got, err, want)
-		}
-	}
-}
-
 func TestOpenRejectsBadInput(t *testing.T) {
 	for uri, want := range map[string]string{
-		"hms:9083":                  "scheme is not thrift",
-		"thrift://:9083":            "no host",
-		"thrift://hms:70000":        "out of range",
-		"thrift://u:hunter2@hms:x":  "malformed",
-		"thrift://u:hunter2@hms":    "user or password",
-		"thrift://hms/db":           "nothing may follow",
-		"thrift://a:1,thrift://b:1": "several metastores",
+		"hms:9083":                 "scheme is not thrift",
+		"thrift://:9083":           "no host",
+		"thrift://hms:70000":       "out of range",
+		"thrift://u:hunter2@hms:x": "malformed",
+		"thrift://u:hunter2@hms":   "user or password",
+		"thrift://hms/db":          "nothing may follow",
+		"thrift://a:1,http://b:1":  "scheme is not thrift",
 	} {
 		_, err := Open(uri, Options{})
 		if wantError(t, err, want); err != nil && strings.Contains(err.Error(), "hunter2") {

@@ -19,19 +19,25 @@ const (
 	maxStatsPerCall = 2000
 )
 
-// loadColumnClaims reads the column statistics from where the engine keeps them.
-func (c *Client) loadColumnClaims(ctx context.Context, table *stats.Table, partitionNames []string) error {
-	kinds := analyzableKinds(table.Columns)
-	switch {
-	case c.engine == stats.Spark || len(kinds) == 0:
-		return nil
-	case c.engine == stats.Trino && (table.Format == stats.FormatIceberg || table.Format == stats.FormatDelta):
-		return nil
+// columnScope says where the engine keeps a table's column statistics in the
+// metastore, and kinds is empty if nowhere.
+func columnScope(engine stats.Engine, table *stats.Table) (kinds map[string]stats.Kind, byPartition bool) {
+	if engine == stats.Spark || engine == stats.Trino && (table.Format == stats.FormatIceberg || table.Format == stats.FormatDelta) {
+		return nil, false
+	}
 	// Impala keeps one set for the whole table, partitioned or not.
-	case c.engine == stats.Impala || !table.CatalogPartitions:
+	return analyzableKinds(table.Columns), table.CatalogPartitions && engine != stats.Impala
+}
+
+func (c *Client) loadColumnClaims(ctx context.Context, table *stats.Table, partitionNames []string) error {
+	switch kinds, byPartition := columnScope(c.engine, table); {
+	case len(kinds) == 0:
+		return nil
+	case byPartition:
+		return c.loadPartitionColumns(ctx, table, kinds, spread(partitionNames, maxSampledPartitions))
+	default:
 		return c.loadTableColumns(ctx, table, kinds)
 	}
-	return c.loadPartitionColumns(ctx, table, kinds, spread(partitionNames, maxSampledPartitions))
 }
 
 // analyzableKinds returns the columns for which a metastore can hold statistics.
@@ -51,7 +57,7 @@ func (c *Client) statsOwner() string {
 
 func (c *Client) loadTableColumns(ctx context.Context, table *stats.Table, kinds map[string]stats.Kind) error {
 	request := hms.NewTableStatsRequest()
-	request.DbName, request.TblName = table.Database, table.Name
+	request.CatName, request.DbName, request.TblName = c.catalog, table.Database, table.Name
 	request.ColNames, request.Engine = slices.Sorted(maps.Keys(kinds)), c.statsOwner()
 	reply, err := call(ctx, c.pool, func(api *service) (*hms.TableStatsResult_, error) {
 		return required(api.GetTableStatisticsReq(ctx, request))
@@ -65,7 +71,8 @@ func (c *Client) loadTableColumns(ctx context.Context, table *stats.Table, kinds
 
 func (c *Client) loadPartitionColumns(ctx context.Context, table *stats.Table, kinds map[string]stats.Kind, names []string) error {
 	request := &hms.PartitionsStatsRequest{
-		DbName: table.Database, TblName: table.Name, ColNames: slices.Sorted(maps.Keys(kinds)), Engine: c.statsOwner(),
+		CatName: c.catalog, DbName: table.Database, TblName: table.Name,
+		ColNames: slices.Sorted(maps.Keys(kinds)), Engine: c.statsOwner(),
 	}
 	return c.inBatches(names, max(1, maxStatsPerCall/len(kinds)), func(batch []string) error {
 		request.PartNames = batch
@@ -87,11 +94,11 @@ func (c *Client) loadPartitionColumns(ctx context.Context, table *stats.Table, k
 
 // spread picks n evenly spaced names, among them the first and the last, which
 // is often the newest.
-func spread(names []string, n int) []string {
+func spread[T any](names []T, n int) []T {
 	if len(names) <= n {
 		return names
 	}
-	picked := make([]string, n)
+	picked := make([]T, n)
 	for i := range picked {
 		picked[i] = names[i*(len(names)-1)/(n-1)]
 	}

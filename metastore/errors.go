@@ -1,24 +1,23 @@
 package metastore
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
+
+	"statvet/internal/thriftconn"
 )
 
 // ErrNotFound is the cause when a database or table does not exist.
 var ErrNotFound = errors.New("not found")
 
 var (
-	errReplyTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+	errReplyTooLarge = fmt.Errorf("the reply is larger than %d MiB", thriftconn.MaxReplyBytes>>20)
 
 	// The server reports these causes only in the text of a MetaException.
 	deniedPattern  = regexp.MustCompile(`(?i)AccessControlException|AuthorizationException|(permission|access) denied|not authorized|does not have .*privilege`)
@@ -42,6 +41,8 @@ type fault struct {
 	kind faultKind
 	// passing is set when the same call may well succeed in a moment.
 	passing bool
+	// local is set when one address failed, and the others have not been tried.
+	local   bool
 	message string
 	cause   error
 }
@@ -62,38 +63,26 @@ func connectionFailed(err error) bool {
 	return ok && (f.kind == unreachable || f.kind == timedOut)
 }
 
-func isTimeout(err error) bool {
-	netErr, ok := errors.AsType[net.Error](err)
-	return ok && netErr.Timeout()
-}
-
-func dialFault(err error) *fault {
+// connectionFault says what follows from a failure to connect, or of a connection.
+func connectionFault(err error) *fault {
 	f := &fault{kind: unreachable, cause: err}
-	dnsErr, isDNS := errors.AsType[*net.DNSError](err)
-	switch {
-	case isDNS && dnsErr.IsNotFound:
-		f.message = "unknown host"
-	case isDNS:
-		f.message = "cannot look up the host: " + dnsErr.Err
-	case isTimeout(err):
-		// Without the cause, which would pass for the caller's own deadline.
-		return &fault{kind: timedOut, message: "the host is down or behind a firewall: no connection"}
-	case errors.Is(err, syscall.ECONNREFUSED):
-		f.message, f.passing = "connection refused: is the metastore running on that port?", true
-	default:
-		f.passing = true
+	if failure, ok := errors.AsType[*thriftconn.Error](err); ok {
+		switch failure.Kind {
+		case thriftconn.Passing:
+			f.passing = true
+		case thriftconn.TimedOut:
+			f.kind = timedOut
+		case thriftconn.TooLarge:
+			f.kind, f.message, f.cause = undecodable, err.Error(), errReplyTooLarge
+		case thriftconn.Denied:
+			f.message, f.cause = err.Error(), fs.ErrPermission
+		}
 	}
 	return f
 }
 
-// replyFault explains the error of a request that was sent over socket.
-func replyFault(err error, socket *meteredSocket) *fault {
-	if hint := foreignProtocol(socket.head); hint != "" {
-		return &fault{kind: unreachable, message: hint, cause: err}
-	}
-	if socket.err != nil {
-		return socketFault(socket.err, socket.head)
-	}
+// replyFault explains the error of a request whose connection held.
+func replyFault(err error) *fault {
 	if f := serverFault(err); f != nil {
 		return f
 	}
@@ -101,40 +90,6 @@ func replyFault(err error, socket *meteredSocket) *fault {
 		return &fault{kind: undecodable, cause: errReplyTooLarge}
 	}
 	return &fault{kind: undecodable, message: "cannot decode the reply: " + err.Error(), cause: err}
-}
-
-func socketFault(err error, head []byte) *fault {
-	switch {
-	case errors.Is(err, errReplyTooLarge):
-		return &fault{kind: undecodable, cause: err}
-	case isTimeout(err):
-		return &fault{kind: timedOut, message: "it is hanging or overloaded: no answer", cause: err}
-	case len(head) == 0:
-		return &fault{kind: unreachable, passing: true, cause: err,
-			message: "it closed the connection without answering: it may require SASL (Kerberos), TLS or the framed transport"}
-	}
-	return &fault{kind: unreachable, passing: true, message: "the connection broke in the middle of a reply", cause: err}
-}
-
-// foreignProtocol says what a server speaks, unless its reply starts like binary Thrift.
-func foreignProtocol(head []byte) string {
-	const (
-		binaryThrift = 0x80
-		saslBad      = 0x03
-		saslError    = 0x04
-		tlsAlert     = 0x15
-	)
-	switch {
-	case len(head) == 0 || head[0] == binaryThrift:
-		return ""
-	case head[0] == saslBad || head[0] == saslError:
-		return "it requires SASL (Kerberos) authentication"
-	case head[0] == tlsAlert:
-		return "it requires TLS"
-	case bytes.HasPrefix(head, []byte("HTTP/")):
-		return "not a Thrift server: it answers in HTTP"
-	}
-	return fmt.Sprintf("not a Thrift server in the binary protocol: its reply starts with %q", head)
 }
 
 // serverFault explains an exception that the server sent, and is nil for other errors.

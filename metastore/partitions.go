@@ -27,7 +27,7 @@ var limitPattern = regexp.MustCompile(`exceeds limit \(=(\d+)\)`)
 func (c *Client) partitionNames(ctx context.Context, table *stats.Table) ([]string, error) {
 	const all = -1
 	names, err := call(ctx, c.pool, func(api *service) ([]string, error) {
-		names, err := api.GetPartitionNames(ctx, table.Database, table.Name, all)
+		names, err := api.GetPartitionNames(ctx, c.inCatalog(table.Database), table.Name, all)
 		// Hive 2.3 sends all of this method's errors in the field that later
 		// versions keep for a missing table, so the type proves nothing.
 		if missing, ok := errors.AsType[*hms.NoSuchObjectException](err); ok {
@@ -52,7 +52,7 @@ func (c *Client) partitions(ctx context.Context, table *stats.Table, names []str
 	partitions := make([]stats.Partition, 0, len(names))
 	err := c.inBatches(names, partitionBatch, func(batch []string) error {
 		raws, err := call(ctx, c.pool, func(api *service) ([]*hms.Partition, error) {
-			return api.GetPartitionsByNames(ctx, table.Database, table.Name, batch)
+			return api.GetPartitionsByNames(ctx, c.inCatalog(table.Database), table.Name, batch)
 		})
 		if err != nil {
 			return err

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"strings"
 	"sync"
 	"time"
+
+	"statvet/internal/thriftconn"
 )
 
 const (
@@ -22,9 +25,9 @@ const (
 
 // pool lends connections to calls, and decides which failures to try again.
 type pool struct {
-	address string
-	timeout time.Duration
-	slots   chan struct{}
+	endpoint *thriftconn.Endpoint
+	timeout  time.Duration
+	slots    chan struct{}
 
 	mu          sync.Mutex
 	idle        []*conn
@@ -33,14 +36,14 @@ type pool struct {
 	pausedUntil time.Time
 }
 
-func newPool(address string, timeout time.Duration, connections int) *pool {
-	return &pool{address: address, timeout: timeout, slots: make(chan struct{}, connections)}
+func newPool(endpoint *thriftconn.Endpoint, timeout time.Duration, connections int) *pool {
+	return &pool{endpoint: endpoint, timeout: timeout, slots: make(chan struct{}, connections)}
 }
 
 // call runs a request that is safe to repeat.
 func call[T any](ctx context.Context, p *pool, request func(*service) (T, error)) (T, error) {
 	var result T
-	for attempt := 1; ; attempt++ {
+	for attempt, spares := 1, len(p.endpoint.Addresses)-1; ; {
 		f := p.attempt(ctx, func(api *service) (err error) {
 			result, err = request(api)
 			return err
@@ -50,12 +53,16 @@ func call[T any](ctx context.Context, p *pool, request func(*service) (T, error)
 			return result, nil
 		case ctx.Err() != nil:
 			return result, &fault{kind: unreachable, cause: ctx.Err()}
+		case f.local && spares > 0:
+			spares--
+			continue
 		case f.kind == timedOut:
-			return result, fmt.Errorf("metastore %s: %w within %s", p.address, f, p.timeout)
+			return result, fmt.Errorf("metastore %w within %s", f, p.timeout)
 		case !f.passing || attempt == maxAttempts:
-			return result, fmt.Errorf("metastore %s: %w", p.address, f)
+			return result, fmt.Errorf("metastore %w", f)
 		}
 		backoff := firstBackoff << (attempt - 1)
+		attempt++
 		select {
 		case <-time.After(backoff + rand.N(backoff)):
 		case <-ctx.Done():
@@ -76,10 +83,7 @@ func (p *pool) attempt(ctx context.Context, request func(*service) error) *fault
 	}
 	deadline := time.Now().Add(p.timeout)
 	if c == nil {
-		var err error
-		if c, err = dial(ctx, p.address, deadline); err != nil {
-			f = dialFault(err)
-		}
+		c, f = dial(ctx, p.endpoint, deadline)
 	}
 	if f == nil {
 		f = c.exchange(ctx, deadline, request)
@@ -99,9 +103,9 @@ func (p *pool) take() (*conn, *fault) {
 	defer p.mu.Unlock()
 	switch {
 	case p.closed:
-		return nil, &fault{kind: unreachable, message: "the client is closed", cause: net.ErrClosed}
+		return nil, &fault{kind: unreachable, message: "client is closed", cause: net.ErrClosed}
 	case time.Now().Before(p.pausedUntil):
-		return nil, &fault{kind: timedOut, message: "not asked, since its last calls got no answer"}
+		return nil, &fault{kind: timedOut, message: strings.Join(p.endpoint.Addresses, ", ") + ": not asked, since its last calls got no answer"}
 	case len(p.idle) == 0:
 		return nil, nil
 	}
@@ -118,9 +122,11 @@ func (p *pool) record(f *fault) {
 	case f == nil || f.kind == rejected:
 		p.timeouts, p.pausedUntil = 0, time.Time{}
 	case f.kind == timedOut:
-		if p.timeouts++; p.timeouts >= maxTimeouts {
+		// Every connection may have been to the one server that hangs.
+		if p.timeouts++; p.timeouts >= maxTimeouts+cap(p.slots)*(len(p.endpoint.Addresses)-1) {
 			p.pausedUntil = time.Now().Add(p.timeout)
 		}
+		_ = p.closeIdle()
 	case f.kind == unreachable:
 		// A restart breaks the idle connections too, and each would use up an attempt.
 		_ = p.closeIdle()
@@ -132,7 +138,7 @@ func (p *pool) release(c *conn, f *fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || (f != nil && f.kind != rejected) {
-		_ = c.socket.Close()
+		_ = c.Close()
 		return
 	}
 	p.idle = append(p.idle, c)
@@ -148,7 +154,7 @@ func (p *pool) close() error {
 func (p *pool) closeIdle() error {
 	var err error
 	for _, c := range p.idle {
-		err = errors.Join(err, c.socket.Close())
+		err = errors.Join(err, c.Close())
 	}
 	p.idle = nil
 	return err

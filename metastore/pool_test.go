@@ -55,25 +55,11 @@ func TestWrongServersAreNamed(t *testing.T) {
 	}
 }
 
-func TestAReplyOfManySmallValuesIsBoundedToo(t *testing.T) {
-	socket := meteredSocket{readBytes: maxReplyBytes + 1}
-	if _, err := socket.Read(make([]byte, 1)); !errors.Is(socketFault(err, nil), errReplyTooLarge) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestAStoppedServerIsNamed(t *testing.T) {
 	server, client := standIn(t, Options{})
 	server.Close()
 	_, err := client.Databases(t.Context())
 	wantError(t, err, "connection refused")
-}
-
-func TestAnUnknownHostIsNamedAndNotTriedAgain(t *testing.T) {
-	f := dialFault(&net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", IsNotFound: true}})
-	if wantError(t, f, "unknown host"); f.passing {
-		t.Error("it counts as a passing fault")
-	}
 }
 
 func TestOnlyPassingFaultsAreTriedAgain(t *testing.T) {

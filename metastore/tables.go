@@ -90,6 +90,7 @@ func (r *tableReader) fail(name string, err error) bool {
 // fetchTables returns those of the tables that exist, by lower-case name.
 func (c *Client) fetchTables(ctx context.Context, db string, names []string) (map[string]*hms.Table, error) {
 	request := &hms.GetTablesRequest{
+		CatName:  c.catalog,
 		DbName:   db,
 		TblNames: names,
 		// Without this, Hive 3 refuses any batch that holds an insert-only table.

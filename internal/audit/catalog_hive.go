@@ -3,32 +3,33 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 
-	"statvet/internal/location"
+	"statvet/internal/thriftconn"
 	"statvet/metastore"
 	"statvet/stats"
 )
 
+// IsThrift reports whether a target is a Hive Metastore that speaks Thrift.
+func IsThrift(target string) bool { return thriftconn.IsMetastore(target) }
+
 // isMetastore reports whether a target names a catalog of Hive tables.
-func isMetastore(target string) bool {
-	scheme, _ := location.Split(target)
-	return scheme == "thrift"
-}
+func isMetastore(target string) bool { return IsThrift(target) }
 
 // checkMetastore checks the form of such a target, without touching it.
 func checkMetastore(target string) error {
-	client, err := metastore.Open(target, metastore.Options{})
-	if err != nil {
-		return err
-	}
-	return client.Close()
+	return thriftconn.CheckMetastore(target)
 }
 
 func (a *Auditor) openMetastore(_ context.Context, target string) (catalog, error) {
-	client, err := metastore.Open(target, metastore.Options{Timeout: a.opts.Timeout, Engine: a.opts.Engine})
-	return hiveCatalog{client}, err
+	opts := metastore.Options{Timeout: a.opts.Timeout, Engine: a.opts.Engine, Properties: a.opts.CatalogProperties}
+	client, err := metastore.Open(target, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadTarget, err)
+	}
+	return hiveCatalog{client}, nil
 }
 
 type hiveCatalog struct{ *metastore.Client }
@@ -73,6 +74,3 @@ func (c hiveCatalog) load(ctx context.Context, table *stats.Table) error {
 	}
 	return err
 }
-
-// IsThrift reports whether a target is a Hive Metastore that speaks Thrift.
-func IsThrift(target string) bool { return isMetastore(target) }

@@ -14,7 +14,7 @@ type Executor struct {
 	// Address is host:port for hiveserver2; URL serves trino and webhook.
 	Address string `yaml:"address"`
 	URL     Secret `yaml:"url"`
-	// Auth is none, nosasl or ldap, and Transport binary or http, for hiveserver2.
+	// Auth is none, nosasl, ldap, jwt or kerberos, and Transport binary or http, for hiveserver2.
 	Auth      string `yaml:"auth"`
 	Transport string `yaml:"transport"`
 	HTTPPath  string `yaml:"http_path"`
@@ -22,8 +22,10 @@ type Executor struct {
 	CAFile    string `yaml:"ca_file"`
 	User      string `yaml:"user"`
 	Password  Secret `yaml:"password"`
-	// Token is a bearer token for trino.
+	// Token is a bearer token for trino, or for hiveserver2 over HTTP.
 	Token Secret `yaml:"token"`
+	// Kerberos is for hiveserver2.
+	Kerberos Kerberos `yaml:"kerberos"`
 	// Catalog is the session's catalog for trino.
 	Catalog string `yaml:"catalog"`
 	// Session holds session settings for hiveserver2 and trino.
@@ -32,11 +34,23 @@ type Executor struct {
 	Secret Secret `yaml:"secret"`
 }
 
+// Kerberos says who logs in to whom. Without a keytab, the ticket cache serves.
+type Kerberos struct {
+	// Service is the server's principal, in which _HOST stands for the address's host.
+	Service string `yaml:"service"`
+	// QOP is the least protection to agree on: auth, auth-int or auth-conf.
+	QOP       string `yaml:"qop"`
+	Principal string `yaml:"principal"`
+	Keytab    string `yaml:"keytab"`
+	Cache     string `yaml:"ccache"`
+	Config    string `yaml:"config"`
+}
+
 // executorKeys lists the keys that each kind of executor takes.
 func executorKeys(kind string) []string {
 	return map[string][]string{
 		"command":     {"command"},
-		"hiveserver2": {"address", "auth", "transport", "http_path", "tls", "ca_file", "user", "password", "session"},
+		"hiveserver2": {"address", "auth", "transport", "http_path", "tls", "ca_file", "user", "password", "token", "kerberos", "session"},
 		"trino":       {"url", "ca_file", "user", "password", "token", "catalog", "session"},
 		"webhook":     {"url", "ca_file", "secret"},
 	}[kind]
@@ -93,13 +107,39 @@ func (l *loader) hiveServer(at string, e *Executor) {
 	if host, ok := splitAddress(e.Address); !ok || host == "" {
 		l.refuse(at+".address", "want host:port, such as spark-thrift:10000")
 	}
-	if e.Auth == "" && e.Password.text != "" {
+	_, kerberos := l.find(at + ".kerberos")
+	switch {
+	case e.Auth != "":
+	case kerberos:
+		e.Auth = "kerberos"
+	case e.Password.text != "":
 		e.Auth = "ldap"
+	case e.Token.text != "":
+		e.Auth = "jwt"
 	}
-	choose(l, at+".auth", &e.Auth, "none", "nosasl", "ldap")
+	choose(l, at+".auth", &e.Auth, "none", "nosasl", "ldap", "jwt", "kerberos")
 	choose(l, at+".transport", &e.Transport, "binary", "http")
-	if e.Auth == "ldap" && (e.User == "" || e.Password == (Secret{})) {
+	switch {
+	case e.Auth == "ldap" && (e.User == "" || e.Password == (Secret{})):
 		l.refuse(at+".auth", "ldap needs a user and a password")
+	case e.Auth == "jwt" && (e.Transport != "http" || e.Token == (Secret{})):
+		l.refuse(at+".auth", "jwt needs a token and the transport http")
+	case e.Auth == "kerberos":
+		l.kerberos(at+".kerberos", e)
+	case kerberos:
+		l.refuse(at+".kerberos", "it has no effect with auth %s", e.Auth)
 	}
 	e.TLS = e.TLS || e.CAFile != ""
+}
+
+func (l *loader) kerberos(at string, e *Executor) {
+	k := &e.Kerberos
+	if choose(l, at+".qop", &k.QOP, "auth", "auth-int", "auth-conf"); k.QOP != "auth" && e.Transport == "http" {
+		l.refuse(at+".qop", "over http only tls protects the connection")
+	}
+	l.absolute(&k.Keytab)
+	l.absolute(&k.Config)
+	if !strings.Contains(k.Cache, ":") {
+		l.absolute(&k.Cache)
+	}
 }

@@ -3,14 +3,13 @@ package executor
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/beltran/gohive/hiveserver"
 
-	"statvet/internal/config"
+	"statvet/internal/thriftconn"
 	"statvet/stats"
 )
 
@@ -18,9 +17,9 @@ import (
 // and Impala speak too. Each statement has a session of its own, and runs
 // asynchronously so that it can be cancelled.
 type hiveServer struct {
-	config config.Executor
-	tls    *tls.Config
-	engine stats.Engine
+	endpoint *thriftconn.Endpoint
+	session  map[string]string
+	engine   stats.Engine
 }
 
 // hiveSession is an open session.
@@ -48,9 +47,9 @@ func (h *hiveServer) open(ctx context.Context) (*hiveSession, error) {
 	}
 	request := &hiveserver.TOpenSessionReq{
 		ClientProtocol: hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6, // the newest that all of them speak
-		Username:       new(h.user()), Configuration: map[string]string{},
+		Username:       new(h.endpoint.User), Configuration: map[string]string{},
 	}
-	for key, value := range h.config.Session {
+	for key, value := range h.session {
 		if h.engine != stats.Impala {
 			key = "set:hiveconf:" + key
 		}
@@ -60,7 +59,10 @@ func (h *hiveServer) open(ctx context.Context) (*hiveSession, error) {
 	reply, err := conn.within(startTimeout).OpenSession(ctx, request)
 	if stop(); err != nil {
 		conn.close()
-		return nil, cmp.Or(ctx.Err(), h.unopened(err))
+		if failure := conn.Failure(); failure != nil {
+			err = failure
+		}
+		return nil, cmp.Or(ctx.Err(), unopened(err))
 	}
 	if err := refusal(reply.Status); err != nil {
 		conn.close()
@@ -68,8 +70,6 @@ func (h *hiveServer) open(ctx context.Context) (*hiveSession, error) {
 	}
 	return &hiveSession{hiveConn: conn, handle: reply.SessionHandle}, nil
 }
-
-func (h *hiveServer) user() string { return cmp.Or(h.config.User, "statvet") }
 
 // close also ends the session's operations.
 func (s *hiveSession) close(ctx context.Context) {

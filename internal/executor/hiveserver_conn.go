@@ -4,99 +4,68 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
-	"net/http/cookiejar"
-	"net/url"
-	"regexp"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
-	"github.com/beltran/gohive"
 	"github.com/beltran/gohive/hiveserver"
+
+	"statvet/internal/config"
+	"statvet/internal/kerberos"
+	"statvet/internal/thriftconn"
 )
 
-// maxHiveReplyBytes is far above any reply without rows.
-const maxHiveReplyBytes = 16 << 20
+func hiveEndpoint(c *config.Executor, trust *tls.Config) *thriftconn.Endpoint {
+	e := &thriftconn.Endpoint{Addresses: []string{c.Address}, User: cmp.Or(c.User, "statvet")}
+	if c.TLS {
+		e.TLS = trust
+	}
+	if c.Transport == "http" {
+		e.HTTPPath = cmp.Or(c.HTTPPath, "cliservice")
+	}
+	switch k := c.Kerberos; {
+	case c.Auth == "kerberos":
+		e.Login = kerberos.New(kerberos.Settings{Principal: k.Principal, Keytab: k.Keytab, Cache: k.Cache, Config: k.Config})
+		e.Principal = cmp.Or(k.Service, "hive/_HOST")
+		e.Protection, _ = thriftconn.ParseProtection(k.QOP) // checked with the configuration
+	case c.Auth == "jwt":
+		e.Token = c.Token.Reveal()
+	case c.Auth != "nosasl" || e.HTTPPath != "":
+		// With auth NONE the server wants a password, and ignores it.
+		e.Password = cmp.Or(c.Password.Reveal(), "anonymous")
+	}
+	return e
+}
 
 // hiveConn is a connection that serves one call at a time.
 type hiveConn struct {
-	api        *hiveserver.TCLIServiceClient
-	setTimeout func(time.Duration)
-	close      func()
+	*thriftconn.Conn
+	api *hiveserver.TCLIServiceClient
+}
+
+func (h *hiveServer) connect(ctx context.Context) (*hiveConn, error) {
+	dialing, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	conn, err := h.endpoint.Dial(dialing)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), unopened(err))
+	}
+	return &hiveConn{conn, hiveserver.NewTCLIServiceClient(thrift.NewTStandardClient(conn.Protocol(), conn.Protocol()))}, nil
 }
 
 // within returns the client, with a time limit for its next call.
 func (c *hiveConn) within(timeout time.Duration) *hiveserver.TCLIServiceClient {
-	c.setTimeout(timeout)
+	c.SetDeadline(time.Now().Add(timeout))
 	return c.api
 }
 
-func hiveClient(transport thrift.TTransport) *hiveserver.TCLIServiceClient {
-	protocol := thrift.NewTBinaryProtocolConf(transport, &thrift.TConfiguration{MaxMessageSize: maxHiveReplyBytes, TBinaryStrictRead: new(true)})
-	return hiveserver.NewTCLIServiceClient(thrift.NewTStandardClient(protocol, protocol))
-}
-
-// password is never empty: with auth NONE the server wants one, and ignores it.
-func (h *hiveServer) password() string { return cmp.Or(h.config.Password.Reveal(), "none") }
-
-func (h *hiveServer) connect(ctx context.Context) (*hiveConn, error) {
-	if h.config.Transport == "http" {
-		return h.connectHTTP()
-	}
-	dial := (&net.Dialer{Timeout: callTimeout}).DialContext
-	if h.config.TLS {
-		dial = (&tls.Dialer{NetDialer: &net.Dialer{Timeout: callTimeout}, Config: h.tls}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", h.config.Address)
-	if err != nil {
-		return nil, byTransport(err)
-	}
-	conn := &hiveConn{
-		setTimeout: func(timeout time.Duration) { _ = socket.SetDeadline(time.Now().Add(timeout)) }, // fails only once closed
-		close:      func() { _ = socket.Close() },
-	}
-	var transport thrift.TTransport = thrift.NewStreamTransportRW(socket)
-	if h.config.Auth != "nosasl" {
-		conn.setTimeout(callTimeout)
-		defer context.AfterFunc(ctx, conn.close)()
-		host, _, _ := net.SplitHostPort(h.config.Address)
-		transport, err = gohive.NewTSaslTransport(transport, host, "PLAIN", map[string]string{"username": h.user(), "password": h.password()}, maxHiveReplyBytes)
-		if err == nil {
-			err = transport.Open()
-		}
-		if err != nil {
-			conn.close()
-			return nil, cmp.Or(ctx.Err(), h.unopened(err))
-		}
-	}
-	conn.api = hiveClient(transport)
-	return conn, nil
-}
-
-func (h *hiveServer) connectHTTP() (*hiveConn, error) {
-	endpoint := &url.URL{Scheme: "http", Host: h.config.Address}
-	if h.config.TLS {
-		endpoint.Scheme = "https"
-	}
-	client := httpClient(h.tls)
-	client.Jar, _ = cookiejar.New(nil) // load balancers pin a session by cookie
-	transport, err := thrift.NewTHttpClientWithOptions(endpoint.JoinPath(cmp.Or(h.config.HTTPPath, "cliservice")).String(), thrift.THttpClientOptions{Client: client})
-	if err != nil {
-		return nil, err
-	}
-	transport.(*thrift.THttpClient).SetHeader("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(h.user()+":"+h.password())))
-	return &hiveConn{api: hiveClient(transport), setTimeout: func(timeout time.Duration) { client.Timeout = timeout }, close: client.CloseIdleConnections}, nil
-}
-
-var deniedWords = regexp.MustCompile(`(?i)validating the login|authentication failed|unsupported mechanism|HTTP Response code: 40[134]`)
+func (c *hiveConn) close() { _ = c.Close() }
 
 // unopened classifies a failure before any statement was sent.
-func (h *hiveServer) unopened(err error) error {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || deniedWords.MatchString(err.Error()) {
-		return fmt.Errorf("%s refused the session: %w", h.config.Address, err)
+func unopened(err error) error {
+	if failure, ok := errors.AsType[*thriftconn.Error](err); ok && failure.Kind == thriftconn.Denied {
+		return err
 	}
-	return fmt.Errorf("%w: %s opened no session; if it is up, check auth, transport and tls: %w", ErrUnavailable, h.config.Address, err)
+	return fmt.Errorf("%w: no session opened; if the server is up, check auth, transport and tls: %w", ErrUnavailable, err)
 }

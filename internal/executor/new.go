@@ -3,14 +3,13 @@ package executor
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
-	"os"
 	"time"
 
 	"statvet/internal/config"
 	"statvet/internal/redact"
+	"statvet/internal/thriftconn"
 	"statvet/stats"
 )
 
@@ -19,7 +18,7 @@ const callTimeout = 30 * time.Second
 
 // New returns the executor for a checked configuration. It contacts nothing.
 func New(c *config.Executor, engine stats.Engine) (Executor, error) {
-	trust, err := trustOnly(c.CAFile)
+	trust, err := thriftconn.Trust(c.CAFile, "")
 	if err != nil {
 		return nil, err
 	}
@@ -28,29 +27,13 @@ func New(c *config.Executor, engine stats.Engine) (Executor, error) {
 	case "command":
 		return discreet{command(c.Command), commandSecrets(c.Command)}, nil
 	case "hiveserver2":
-		return discreet{&hiveServer{config: *c, tls: trust, engine: engine}, secrets}, nil
+		return discreet{&hiveServer{endpoint: hiveEndpoint(c, trust), session: c.Session, engine: engine}, secrets}, nil
 	case "trino":
 		return discreet{&trino{config: *c, client: httpClient(trust)}, secrets}, nil
 	case "webhook":
 		return discreet{&webhook{url: c.URL.Reveal(), key: []byte(c.Secret.Reveal()), client: httpClient(trust), engine: engine}, append(secrets, c.URL.Reveal())}, nil
 	}
 	return nil, fmt.Errorf("unknown kind of executor %q", c.Kind)
-}
-
-// trustOnly trusts the authorities in a PEM file, or without one the system's.
-func trustOnly(caFile string) (*tls.Config, error) {
-	trust := &tls.Config{MinVersion: tls.VersionTLS12}
-	if caFile == "" {
-		return trust, nil
-	}
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, err
-	}
-	if trust.RootCAs = x509.NewCertPool(); !trust.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
-	}
-	return trust, nil
 }
 
 // httpClient follows no redirect, which would carry credentials elsewhere or turn

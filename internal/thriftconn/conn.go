@@ -1,62 +1,130 @@
-// Package thriftconn connects to Hive's Thrift services.
 package thriftconn
 
 import (
-	"cmp"
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"io"
+	"math"
 	"net"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
-// Endpoint is a service, at one or more addresses.
-type Endpoint struct {
-	// Catalog is the metastore's catalog, or "" for its default one.
-	Catalog   string
-	addresses []string
+// link carries whole requests one way, and the bytes of their replies the other.
+type link interface {
+	io.ReadCloser
+	send(request []byte) error
+	SetDeadline(time.Time) error
+	// at indexes the address in use.
+	at() int
 }
 
-// ParseMetastore reads a target and its properties. It contacts nothing.
-func ParseMetastore(target string, properties map[string]string) (*Endpoint, error) {
-	e := &Endpoint{Catalog: properties["metastore.catalog.default"]}
-	for uri := range strings.SplitSeq(target, ",") {
-		u, err := url.Parse(strings.TrimSpace(uri))
-		if err != nil || u.Scheme != "thrift" || u.Hostname() == "" {
-			return nil, errors.New("invalid metastore URI, want thrift://host[:port]")
-		}
-		e.addresses = append(e.addresses, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "9083")))
-	}
-	return e, nil
+// socket is the link without frames.
+type socket struct {
+	net.Conn
+	index int
 }
 
-// Dial connects to the first address that answers.
-func (e *Endpoint) Dial(ctx context.Context) (*Conn, error) {
-	var failures error
-	for _, address := range e.addresses {
-		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err == nil {
-			return &Conn{socket, thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportRW(socket), nil)}, nil
-		}
-		failures = errors.Join(failures, err)
-	}
-	return nil, failures
+func (s *socket) at() int { return s.index }
+
+func (s *socket) send(request []byte) error {
+	_, err := s.Write(request)
+	return err
 }
 
-// Conn is one connection. It serves one call at a time.
+// Conn is one connection. It serves one call at a time, and none after a failure.
 type Conn struct {
-	socket   net.Conn
 	protocol thrift.TProtocol
+	meter    meter
 }
 
-// Protocol reads and writes calls.
+func (e *Endpoint) newConn(l link) *Conn {
+	c := &Conn{meter: meter{link: l, endpoint: e}}
+	t := &transport{Reader: bufio.NewReaderSize(&c.meter, 32<<10), meter: &c.meter}
+	conf := &thrift.TConfiguration{MaxMessageSize: MaxReplyBytes, TBinaryStrictRead: new(true)}
+	if c.protocol = thrift.NewTBinaryProtocolConf(t, conf); e.Compact {
+		c.protocol = thrift.NewTCompactProtocolConf(t, conf)
+	}
+	return c
+}
+
+// Protocol writes requests and reads replies.
 func (c *Conn) Protocol() thrift.TProtocol { return c.protocol }
 
 // SetDeadline starts a call, which must end by the deadline.
-func (c *Conn) SetDeadline(deadline time.Time) { _ = c.socket.SetDeadline(deadline) }
+func (c *Conn) SetDeadline(deadline time.Time) {
+	_ = c.meter.link.SetDeadline(deadline) // fails only once closed, and then so does the call
+}
 
-// Close closes the connection.
-func (c *Conn) Close() error { return c.socket.Close() }
+// Failure is what broke the connection, or nil. Generated code does not pass it on whole.
+func (c *Conn) Failure() *Error { return c.meter.failure }
+
+// Address is the host and port in use.
+func (c *Conn) Address() string { return c.meter.endpoint.Addresses[c.meter.link.at()] }
+
+// Close closes the connection. It interrupts a call from another goroutine.
+func (c *Conn) Close() error { return c.meter.link.Close() }
+
+// meter bounds each reply, where Thrift bounds only each value in it, and explains failures.
+type meter struct {
+	link      link
+	endpoint  *Endpoint
+	readBytes int
+	failure   *Error
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.readBytes > MaxReplyBytes {
+		return 0, m.fail(tooLarge())
+	}
+	n, err := m.link.Read(p)
+	if n == 0 && err != nil {
+		return 0, m.fail(err)
+	}
+	const binaryProtocol, compactProtocol = 0x80, 0x82
+	if m.readBytes == 0 && n > 0 && p[0] != binaryProtocol && p[0] != compactProtocol {
+		return 0, m.fail(foreign(p[:n]))
+	}
+	m.readBytes += n
+	return n, nil
+}
+
+func (m *meter) fail(err error) error {
+	if m.failure == nil {
+		m.failure = callError(err, m.readBytes > 0).at(m.endpoint.Addresses[m.link.at()])
+		if m.failure.Kind != TooLarge && !errors.Is(err, net.ErrClosed) && !errors.Is(err, context.Canceled) {
+			m.endpoint.avoid(m.link.at())
+		}
+	}
+	return m.failure
+}
+
+// transport gives Thrift a link, in the form that it reads fastest.
+type transport struct {
+	*bufio.Reader
+	request bytes.Buffer
+	meter   *meter
+}
+
+func (t *transport) Write(p []byte) (int, error)       { return t.request.Write(p) }
+func (t *transport) WriteByte(b byte) error            { return t.request.WriteByte(b) }
+func (t *transport) WriteString(s string) (int, error) { return t.request.WriteString(s) }
+func (t *transport) RemainingBytes() uint64            { return math.MaxUint64 }
+func (t *transport) Open() error                       { return nil }
+func (t *transport) IsOpen() bool                      { return t.meter.failure == nil }
+func (t *transport) Close() error                      { return t.meter.link.Close() }
+
+func (t *transport) Flush(context.Context) error {
+	defer t.request.Reset()
+	t.meter.readBytes = 0
+	if t.meter.failure != nil {
+		return t.meter.failure
+	}
+	if err := t.meter.link.send(t.request.Bytes()); err != nil {
+		return t.meter.fail(err)
+	}
+	return nil
+}
