@@ -2,6 +2,7 @@ package joins
 
 import (
 	"cmp"
+	"math"
 
 	"statvet/stats"
 )
@@ -196,7 +197,7 @@ func (a *Audited) memory() stats.Memory {
 // kept scales a figure of the whole table to the rows that reach the join.
 func (a *Audited) kept(figure stats.Opt[int64]) stats.Opt[int64] {
 	if figure.Known && a.KeptShare.Known {
-		figure.Value = int64(float64(figure.Value) * a.KeptShare.Value)
+		figure.Value = int64(math.Round(float64(figure.Value) * a.KeptShare.Value))
 	}
 	return figure
 }

@@ -16,6 +16,8 @@ type Facts struct {
 	Inventory *stats.Inventory
 	Actual    stats.Actual
 	Memory    stats.Memory
+	// Observation, if given, supplies the null counts of fresh statistics.
+	Observation *stats.Observation
 }
 
 // Size is the planner's estimate for a full scan.
@@ -48,29 +50,34 @@ func (c *Conf) HiveReader(table *stats.Table) bool {
 }
 
 // Believed returns Spark's estimate under the statistics as they are.
-func (c *Conf) Believed(facts Facts) Size {
+func (c *Conf) Believed(facts Facts) Size { return c.pad(facts.Table, c.relation(facts)) }
+
+// relation is the estimate at the leaf of the plan.
+func (c *Conf) relation(facts Facts) Size {
 	table := facts.Table
 	if snapshot := table.Snapshot; snapshot != nil {
 		if snapshot.Partitioned && snapshot.ID.Known {
-			return icebergSize(table, snapshot.Summary.Rows.Or(math.MaxInt64), "the snapshot summary")
+			return icebergSize(table.Columns, snapshot.Summary.Rows.Or(math.MaxInt64), "the snapshot summary")
 		}
-		return icebergSize(table, snapshot.SplitRows, "the manifests")
+		return icebergSize(table.Columns, snapshot.SplitRows, "the manifests")
 	}
 	if claim, source := engine.Read(stats.Spark, &table.Claims); source != "" {
-		return c.project(table, c.fromClaim(table, claim, source))
+		return c.fromClaim(table, claim, source)
 	}
-	return c.project(table, c.withoutStatistics(facts))
+	return c.withoutStatistics(facts)
 }
 
 // Fresh returns Spark's estimate after ANALYZE or, for Iceberg, after a rewrite
 // that applies the deletes.
-func (c *Conf) Fresh(facts Facts) Size {
+func (c *Conf) Fresh(facts Facts) Size { return c.pad(facts.Table, c.freshRelation(facts)) }
+
+func (c *Conf) freshRelation(facts Facts) Size {
 	table, rows := facts.Table, facts.Actual.Rows
 	switch {
 	case table.Snapshot != nil && rows.Known && !icebergCounts(table.Snapshot, rows.Value):
-		return icebergSize(table, rows.Value, "the live data")
+		return icebergSize(table.Columns, rows.Value, "the live data")
 	case table.Format != stats.FormatHive:
-		return c.Believed(facts)
+		return c.relation(facts)
 	case !facts.Actual.Bytes.Known, c.UsesRowCounts() && !rows.Known:
 		return Size{}
 	}
@@ -78,7 +85,7 @@ func (c *Conf) Fresh(facts Facts) Size {
 	for _, group := range facts.Inventory.Groups {
 		claim.Bytes.Value += group.AnalyzeBytes
 	}
-	return c.project(table, c.fromClaim(table, claim, "fresh statistics"))
+	return c.fromClaim(table, claim, "fresh statistics")
 }
 
 // icebergCounts reports whether the count that Spark plans with stands for the live rows.
@@ -101,11 +108,38 @@ func freshColumns(facts Facts) map[string]stats.ColumnClaim {
 			columns[name] = stats.ColumnClaim{AvgLen: column.AvgLen}
 		}
 	}
+	for i, column := range facts.Table.Columns {
+		if name, nulls := strings.ToLower(column.Name), facts.Nulls(i); nulls.Known {
+			claim := columns[name]
+			// Spark uses a null count only beside a distinct count, whose value no size depends on.
+			claim.Nulls, claim.Distinct.Known = nulls, true
+			columns[name] = claim
+		}
+	}
 	return columns
 }
 
-func icebergSize(table *stats.Table, rows int64, source string) Size {
-	width := SchemaWidth(table.Columns)
+// Nulls counts the nulls of the table's ith column, where the files tell.
+func (f Facts) Nulls(i int) stats.Opt[int64] {
+	observed, column := f.Observation, f.Table.Columns[i]
+	switch {
+	case observed == nil || i >= len(observed.Columns):
+		return stats.Opt[int64]{}
+	case !column.Partition:
+		return observed.Columns[i].Nulls
+	case len(observed.Groups) < len(f.Table.Partitions):
+		return stats.Opt[int64]{}
+	}
+	nulls := observed.Rows
+	for _, kept := range keptPartitions(f.Table, []stats.Column{column}) {
+		rows := observed.Groups[kept].Rows
+		nulls.Value, nulls.Known = nulls.Value-rows.Value, nulls.Known && rows.Known
+	}
+	return nulls
+}
+
+func icebergSize(columns []stats.Column, rows int64, source string) Size {
+	width := SchemaWidth(columns)
 	return Size{
 		Bytes: stats.Some(times(rows, width)), Rows: stats.Some(rows),
 		Basis: fmt.Sprintf("rows in %s × %d bytes, the default widths of its columns", source, width),
@@ -117,17 +151,17 @@ func (c *Conf) fromClaim(table *stats.Table, claim stats.Claim, source string) S
 	case !claim.Bytes.Known && source == engine.SparkKeys:
 		return Size{Basis: "Spark cannot load a table whose statistics lack totalSize"}
 	case c.UsesRowCounts() && claim.Rows.Known:
-		return byRows(table, claim.Rows.Value, claim.Columns, "numRows in "+source)
+		return byRows(table.Columns, claim.Rows.Value, claim.Columns, "numRows in "+source)
 	case claim.Bytes.Known:
 		return Size{Bytes: claim.Bytes, Basis: "totalSize in " + source}
 	}
 	return Size{Bytes: claim.RawBytes, Basis: "rawDataSize in " + source}
 }
 
-func byRows(table *stats.Table, rows int64, columns map[string]stats.ColumnClaim, source string) Size {
-	width := RowWidth(table.Columns, columns)
+func byRows(columns []stats.Column, rows int64, claims map[string]stats.ColumnClaim, source string) Size {
+	width := RowWidth(columns, claims)
 	return Size{
-		Bytes: stats.Some(max(1, times(rows, width))), Rows: stats.Some(rows), Columns: columns,
+		Bytes: stats.Some(max(1, times(rows, width))), Rows: stats.Some(rows), Columns: claims,
 		Basis: fmt.Sprintf("%s × %d bytes a row", source, width),
 	}
 }
@@ -155,21 +189,10 @@ func (c *Conf) withoutStatistics(facts Facts) Size {
 	return Size{Bytes: stats.Some(scale(listed, c.CompressionFactor)), Basis: "the size of the files"}
 }
 
-// project applies the projection that pads char columns: it is never empty, and
-// under CBO the padded columns lose their statistics.
-func (c *Conf) project(table *stats.Table, size Size) Size {
+// pad applies the projection that pads char columns on read.
+func (c *Conf) pad(table *stats.Table, size Size) Size {
 	if !padded(table.Columns) || !size.Bytes.Known {
 		return size
 	}
-	size.Bytes.Value = max(1, size.Bytes.Value)
-	if !c.CBO || !size.Rows.Known {
-		return size
-	}
-	columns := maps.Clone(size.Columns)
-	for _, column := range table.Columns {
-		if column.Type.Kind == stats.Char {
-			delete(columns, strings.ToLower(column.Name))
-		}
-	}
-	return byRows(table, size.Rows.Value, columns, "numRows")
+	return c.projectTo(table.Columns, table.Columns, size)
 }

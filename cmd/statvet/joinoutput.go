@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"statvet/internal/human"
+	"statvet/internal/report"
+)
+
+// joinOutput is --format and --output for the commands whose result is no audit report.
+type joinOutput struct {
+	formats      choices[string]
+	format, path string
+}
+
+// register takes the formats, the default first.
+func (o *joinOutput) register(command *cobra.Command, formats ...string) {
+	o.formats = choices[string]{values: formats}
+	choices[string]{values: formats, parse: func(text string) (string, error) {
+		if strings.EqualFold(strings.TrimSpace(text), string(report.Table)) { // audit's name for it
+			return formats[0], nil
+		}
+		return o.formats.find(text)
+	}}.register(command, &o.format, "format", "f", "`format`: ")
+	command.Flags().StringVarP(&o.path, "output", "o", "", "write to this `file`; its extension sets the default format")
+}
+
+func (o *joinOutput) toFile() bool { return o.path != "" && o.path != "-" }
+
+// check settles the format, and fails for a file that cannot be written.
+func (o *joinOutput) check() error {
+	if o.format == "" {
+		o.format, _ = o.formats.find(strings.TrimPrefix(filepath.Ext(o.path), "."))
+	}
+	if !o.toFile() {
+		return nil
+	}
+	return report.CheckPath(o.path)
+}
+
+func (o *joinOutput) write(p *process, content string, quiet bool) error {
+	var err error
+	if !o.toFile() {
+		_, err = io.WriteString(p.stdout, content)
+	} else if err = os.WriteFile(o.path, []byte(content), 0o666); err == nil && !quiet {
+		p.note("wrote %s", o.path)
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return &exitError{exitIncomplete, err}
+	}
+	return nil
+}
+
+func joinJSON(result any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(result)
+	return text.String(), err
+}
+
+// joinIncomplete names what could not be audited, and is the error for exit code 3.
+func joinIncomplete(p *process, faults []string) error {
+	if faults = slices.Compact(faults); len(faults) == 0 {
+		return nil
+	}
+	for _, fault := range faults[:min(len(faults), notedFaults)] {
+		p.note("%s", fault)
+	}
+	return &exitError{exitIncomplete, fmt.Errorf("the result is incomplete: %s", human.Count(len(faults), "error"))}
+}
+
+// joinWithoutFlags hides audit flags that mean nothing to a command, and refuses them.
+func joinWithoutFlags(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		command.Flags().Lookup(name).Hidden = true
+	}
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		for _, name := range names {
+			if flag := command.Flags().Lookup(name); flag.Changed && (name != "engine" || flag.Value.String() != flag.DefValue) {
+				return fmt.Errorf("--%s does not apply to %s", name, command.Name())
+			}
+		}
+		return nil
+	}
+}

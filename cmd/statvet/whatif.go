@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"statvet/internal/human"
+	"statvet/internal/redact"
+	"statvet/internal/report"
+	"statvet/internal/whatif"
+)
+
+// whatIfCommand tries broadcast thresholds on every table of the targets.
+type whatIfCommand struct {
+	*process
+	audit      auditFlags
+	output     joinOutput
+	thresholds []string
+	executors  int
+}
+
+func newWhatIfCommand(p *process) *cobra.Command {
+	c := &whatIfCommand{process: p}
+	command := &cobra.Command{
+		Use:   "whatif TARGET...",
+		Short: "Try broadcast thresholds on a whole warehouse",
+		Long: `Try values of spark.sql.autoBroadcastJoinThreshold on a whole warehouse: which
+tables Spark could then broadcast, which of those would not fit in memory, and the
+highest value at which all fit. A table that cannot be audited never counts as safe.
+
+Exit codes: 0 done; 2 bad usage; 3 a source or table could not be audited (the rest
+is still reported).`,
+		Example: `  # 10, 50 and 200 MiB, under your cluster's settings
+  statvet whatif thrift://metastore:9083 --spark-defaults spark-defaults.conf
+
+  # Your own values, as a page with a chart
+  statvet whatif thrift://metastore:9083 --threshold 64m,256m --executors 40 --output whatif.html`,
+		Args: func(_ *cobra.Command, targets []string) error {
+			if len(targets) == 0 {
+				return errors.New("name a target, such as thrift://metastore:9083 or a folder")
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, targets []string) error { return c.run(command.Context(), targets) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&c.thresholds, "threshold", nil, "comma-separated `sizes` to try (default 10m,50m,200m)")
+	flags.IntVar(&c.executors, "executors", 0, "count copies for `n` executors (default spark.executor.instances, else 10)")
+	c.audit.register(command)
+	c.output.register(command, "text", "json", "html")
+	// A projection would shrink the memory estimate but not the size that the threshold tests.
+	joinWithoutFlags(command, "engine", "columns")
+	return command
+}
+
+func (c *whatIfCommand) values() ([]int64, error) {
+	var values []int64
+	for _, text := range trimmed(c.thresholds) {
+		bytes, err := human.ParseBytes(text)
+		switch {
+		case text == "-1":
+			bytes = -1
+		case err != nil:
+			return nil, fmt.Errorf("--threshold %s: %w", text, err)
+		case bytes > 0 && bytes < 1<<10 && strings.Trim(text, "0123456789") == "":
+			return nil, fmt.Errorf("--threshold %s would be bytes; write %[1]sm for MiB, or %[1]sb if you mean that", text)
+		}
+		values = append(values, bytes)
+	}
+	return values, nil
+}
+
+func (c *whatIfCommand) run(ctx context.Context, targets []string) error {
+	thresholds, err := c.values()
+	if err = errors.Join(err, c.output.check()); err != nil {
+		return err
+	}
+	prepared, err := c.audit.prepare(c.process)
+	if err != nil {
+		return err
+	}
+	settings, err := joinSettings(prepared.auditor, c.executors)
+	if err != nil {
+		return err
+	}
+	r, err := prepared.run(ctx, targets)
+	if err != nil {
+		return err
+	}
+	study := whatif.Run(r, whatif.Options{Settings: settings, BudgetBytes: prepared.auditor.Cluster().Budget(), Thresholds: thresholds})
+	var content string
+	switch c.output.format {
+	case "json":
+		content, err = joinJSON(study)
+	case "html":
+		var shown []string
+		for _, target := range targets {
+			shown = append(shown, redact.URL(target))
+		}
+		content, err = study.HTML(strings.Join(shown, ", "))
+	default:
+		content = study.Text()
+	}
+	if err != nil {
+		return &exitError{exitIncomplete, err}
+	}
+	if err := c.output.write(c.process, content, c.audit.quiet); err != nil {
+		return err
+	}
+	return joinIncomplete(c.process, report.Faults(r))
+}

@@ -1,0 +1,43 @@
+package whatif
+
+import (
+	_ "embed"
+	"html/template"
+	"strings"
+
+	"statvet/internal/report"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+// HTML writes the study as one page that loads nothing and runs no script.
+func (s *Study) HTML(subject string) (string, error) {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"clean": report.Clean,
+		"cells": (*Table).cells,
+		"state": stateOf,
+	}).Parse(pageTemplate)
+	if err != nil {
+		return "", err
+	}
+	overview := s.overview()
+	var page strings.Builder
+	err = layout.Execute(&page, map[string]any{
+		"Subject": subject, "CSS": report.CSS(), "Premises": s.premises(), "Scope": scope, "Headline": s.headline(),
+		"Heading": overview[0], "Scenarios": overview[1:], "Chart": s.chart(),
+		"TableHeading": tableHeading(), "Sections": s.sections(true), "Gaps": s.gaps(),
+	})
+	return page.String(), err
+}
+
+// stateOf is the style sheet's class for a row that ends in a verdict.
+func stateOf(cells []string) string {
+	switch cells[len(cells)-1] {
+	case string(Safe), "fits":
+		return "healthy"
+	case string(Unknown):
+		return "warning"
+	}
+	return "critical"
+}
