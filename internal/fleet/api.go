@@ -12,6 +12,9 @@ func JobStates() []JobState {
 // OpenJobStates lists the states of a job that has yet to end.
 func OpenJobStates() []JobState { return []JobState{Running, AwaitingApproval, Queued} }
 
+// WaitingJobStates lists the states of a job that has yet to start.
+func WaitingJobStates() []JobState { return []JobState{AwaitingApproval, Queued} }
+
 // Paging places a page within its list.
 type Paging struct {
 	// Total counts the items on all pages.

@@ -159,13 +159,19 @@ func (l logScale) x(bytes int64) float64 {
 const tickStep = 5
 
 func scaleFor(cards []*stats.Scorecard) logScale {
-	low, high := 20.0, 20.0
+	var all []stats.Opt[int64]
 	for _, card := range cards {
 		sizes := sizesOf(card)
-		for _, bytes := range append(sizes[:], card.Planner.ThresholdBytes) {
-			if bytes.Value > 0 && !sizeUnknown(bytes.Value) {
-				low, high = min(low, log2(bytes.Value)), max(high, log2(bytes.Value))
-			}
+		all = append(append(all, sizes[:]...), card.Planner.ThresholdBytes)
+	}
+	return scaleOf(all...)
+}
+
+func scaleOf(sizes ...stats.Opt[int64]) logScale {
+	low, high := 20.0, 20.0
+	for _, bytes := range sizes {
+		if bytes.Value > 0 && !sizeUnknown(bytes.Value) {
+			low, high = min(low, log2(bytes.Value)), max(high, log2(bytes.Value))
 		}
 	}
 	return logScale{tickStep * math.Floor(low/tickStep), tickStep * math.Floor(high/tickStep+1)}

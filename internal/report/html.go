@@ -16,6 +16,8 @@ import (
 var (
 	//go:embed assets/page.html
 	pageTemplate string
+	//go:embed assets/partials.html
+	partials string
 	//go:embed assets/style.css
 	styleSheet string
 	//go:embed assets/filter.js
@@ -39,14 +41,15 @@ type page struct {
 	Tallies                   []tally
 	Errors                    []string
 	Scores, Dimensions, Sizes template.HTML
-	Cards                     []pageCard
+	Cards                     []Card
 	FullCards, ListedRows     int
 	CSS                       template.CSS
 	Script                    template.JS
 	ScriptHash                string
 }
 
-type pageCard struct {
+// Card is a scorecard in words, for a template.
+type Card struct {
 	overview
 	Reason, Location string
 	Findings         []pageFinding
@@ -68,11 +71,17 @@ type pageFigures struct {
 	Columns                  []heavyColumn
 }
 
-func writeHTML(w io.Writer, r *stats.Report, opts Options) error {
-	layout, err := template.New("page").Funcs(template.FuncMap{
+// Partials returns a new set of the templates that pages share: "finding" for each of a
+// Card's Findings and "figures" for its Full. It has the functions clean and comma.
+func Partials() *template.Template {
+	return template.Must(template.New("partials").Funcs(template.FuncMap{
 		"clean": Clean,
 		"comma": func(n int) string { return humanize.Comma(int64(n)) },
-	}).Parse(pageTemplate)
+	}).Parse(partials))
+}
+
+func writeHTML(w io.Writer, r *stats.Report, opts Options) error {
+	layout, err := Partials().New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
@@ -97,8 +106,11 @@ func writeHTML(w io.Writer, r *stats.Report, opts Options) error {
 	return layout.Execute(w, &p)
 }
 
-func pageCardOf(card *stats.Scorecard, full bool) pageCard {
-	c := pageCard{overview: overviewOf(card), Reason: card.Reason, Location: card.Location}
+// CardOf words a scorecard with every figure.
+func CardOf(card *stats.Scorecard) Card { return pageCardOf(card, true) }
+
+func pageCardOf(card *stats.Scorecard, full bool) Card {
+	c := Card{overview: overviewOf(card), Reason: card.Reason, Location: card.Location}
 	for _, finding := range ranked(card.Findings) {
 		c.Findings = append(c.Findings, pageFinding{finding, cost(&finding), findingFacts(&finding)})
 	}

@@ -54,5 +54,22 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="statvet"`)
 	}
-	_ = writeJSON(w, status, fleet.Problem{Error: message}) // A string always encodes.
+	switch {
+	case !forPerson(r):
+		err = writeJSON(w, status, fleet.Problem{Error: message})
+	case status == http.StatusUnauthorized && r.Method == http.MethodPost:
+		err = s.askToSignIn(w, r, status, r.URL.Query().Get("back"), false)
+	case status == http.StatusUnauthorized:
+		err = s.askToSignIn(w, r, status, r.URL.RequestURI(), false)
+	default:
+		err = s.render(w, r, status, "error", &errorPage{frame{Title: http.StatusText(status), Section: "error"}, message})
+	}
+	if err != nil {
+		http.Error(w, message, status)
+	}
+}
+
+type errorPage struct {
+	frame
+	Message string
 }

@@ -36,6 +36,7 @@ func (s *server) apiRoutes() []route {
 		{"GET /healthz", public, s.health},
 		{"GET /readyz", public, s.readiness},
 		{"GET /metrics", guarded, s.metrics},
+		{"GET /api/v1/openapi.yaml", public, serveSpecification},
 		{"GET /api/v1/sources", guarded, s.listSources},
 		{"GET /api/v1/tables", guarded, s.listTables},
 		{"GET /api/v1/table", guarded, s.getTable},
@@ -56,7 +57,7 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, route := range slices.Concat(s.apiRoutes()) {
+	for _, route := range slices.Concat(s.apiRoutes(), s.pageRoutes()) {
 		mux.Handle(route.pattern, s.adapt(route))
 	}
 	mux.Handle("/", s.adapt(route{access: guarded, handle: unrouted(mux)}))
@@ -118,6 +119,12 @@ func (s *server) logRequest(r *http.Request, answer httpsnoop.Metrics) {
 	}
 	s.Logger.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", answer.Code,
 		"bytes", answer.Written, "seconds", answer.Duration.Seconds(), "remote", r.RemoteAddr)
+}
+
+func serveSpecification(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	http.ServeFileFS(w, r, files, "openapi.yaml")
+	return nil
 }
 
 func (s *server) health(w http.ResponseWriter, _ *http.Request) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"html/template"
 	"log/slog"
 	"net"
 	"net/http"
@@ -87,6 +88,7 @@ type server struct {
 	lifetime context.Context
 	// refreshes has a slot for each refresh that may be under way.
 	refreshes chan struct{}
+	templates *template.Template
 	now       func() time.Time
 }
 
@@ -97,6 +99,6 @@ func newServer(lifetime context.Context, address net.Addr, opts Options) *server
 	host, _, _ := net.SplitHostPort(address.String())
 	return &server{
 		Options: opts, loopback: config.Loopback(host), lifetime: lifetime,
-		refreshes: make(chan struct{}, maxRefreshes), now: time.Now,
+		refreshes: make(chan struct{}, maxRefreshes), templates: parseTemplates(time.Now), now: time.Now,
 	}
 }

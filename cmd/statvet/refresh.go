@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"statvet/internal/client"
+	"statvet/internal/fleet"
+	"statvet/internal/report"
+	"statvet/stats"
+)
+
+// refreshCommand has the daemon audit a table and heal it, and waits for that.
+type refreshCommand struct {
+	*process
+	remote remoteFlags
+	output outputFlags
+	gate   gateFlags
+	source string
+	noFix  bool
+	wait   time.Duration
+}
+
+func newRefreshCommand(p *process) *cobra.Command {
+	c := &refreshCommand{process: p}
+	command := &cobra.Command{
+		Use:   "refresh TABLE",
+		Short: "Have the daemon audit a table now and fix it, and wait",
+		Long: `Have the daemon audit a table now, run the statements that it needs, and audit it again.
+Then print its scorecard. This is the step that follows a load in a pipeline.
+
+Exit codes: 0 done; 1 a gate failed; 2 bad usage, or no such table; 3 the daemon or the
+table could not be read, or, without a gate, the job failed or did not end in time.
+
+` + remoteHelp,
+		Example: `  statvet refresh sales.orders --fail-under 90
+  statvet refresh sales.orders --no-fix --format json --server https://statvet.example.com`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return errors.New("name one table, such as sales.orders")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(command *cobra.Command, args []string) error { return c.run(command.Context(), args[0]) },
+	}
+	command.Flags().StringVar(&c.source, "source", "", "the source's `name`, if several have the table")
+	command.Flags().BoolVar(&c.noFix, "no-fix", false, "only audit the table")
+	command.Flags().DurationVar(&c.wait, "wait", time.Hour, "the longest `time` to wait for the job, which then goes on")
+	c.remote.register(command)
+	c.output.register(command)
+	c.gate.register(command)
+	return command
+}
+
+func (c *refreshCommand) run(ctx context.Context, table string) error {
+	if err := errors.Join(c.gate.check(), c.output.check()); err != nil {
+		return err
+	}
+	if c.wait < 0 {
+		return fmt.Errorf("--wait must not be negative, as %v is", c.wait)
+	}
+	daemon, err := c.remote.connect(c.process)
+	if err != nil {
+		return err
+	}
+	outcome, err := daemon.Refresh(ctx, fleet.RefreshRequest{
+		Source: c.source, Table: table, Fix: stats.Some(!c.noFix), WaitSeconds: stats.Some(0),
+	})
+	if c.noFix {
+		outcome.Job = nil
+	}
+	if err == nil && outcome.Job != nil {
+		err = c.await(ctx, daemon, &outcome)
+	}
+	if err != nil {
+		return remoteError(err)
+	}
+	r := &stats.Report{Tables: []stats.Scorecard{outcome.Table.Scorecard}}
+	if err := c.output.write(c.process, r, report.Options{Subject: outcome.Table.Source}); err != nil {
+		return err
+	}
+	return c.outcome(r, outcome.Job)
+}
+
+// await follows the job, unless nothing will ever run it, and then fetches the new scorecard.
+func (c *refreshCommand) await(ctx context.Context, daemon *client.Client, outcome *fleet.Refresh) error {
+	tell := func(job fleet.Job) { c.note("%s", jobLine(&job)) }
+	tell(*outcome.Job)
+	sources, err := daemon.Sources(ctx)
+	unattended := func(source fleet.Source) bool { return source.Name == outcome.Job.Source && source.Executor == "" }
+	if err != nil || slices.ContainsFunc(sources, unattended) {
+		return err
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.wait)
+	defer cancel()
+	if *outcome.Job, err = daemon.Follow(bounded, *outcome.Job, tell); err == nil {
+		outcome.Table, err = daemon.Table(ctx, outcome.Job.Key)
+	}
+	return err
+}
+
+// outcome lets a gate decide where there is one: a pipeline asks whether the
+// statistics are good enough, however the job fared.
+func (c *refreshCommand) outcome(r *stats.Report, job *fleet.Job) error {
+	if faults := report.Faults(r); len(faults) > 0 {
+		return &exitError{exitIncomplete, fmt.Errorf("the audit is incomplete: %s", faults[0])}
+	}
+	if err := c.gate.judge(r); err != nil {
+		return &exitError{exitGate, err}
+	}
+	if job == nil || c.gate != (gateFlags{}) {
+		return nil
+	}
+	if job.State.Open() || job.State == fleet.Failed || job.State == fleet.Cancelled {
+		return &exitError{exitIncomplete, fmt.Errorf("the table is not fixed: job %d is %s", job.ID, job.State)}
+	}
+	return nil
+}

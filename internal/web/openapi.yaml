@@ -1,0 +1,471 @@
+openapi: 3.0.3
+info:
+  title: statvet
+  version: "1"
+  description: >-
+    The API of `statvet serve`. An unknown value is null, never zero. Objects gain fields over time.
+    Sizes are in bytes, and times in RFC 3339.
+  license: {name: Apache-2.0}
+security: [{token: []}, {}]
+
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether the daemon can serve
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Text"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/openapi.yaml:
+    get:
+      operationId: specification
+      summary: This file
+      security: []
+      responses:
+        "200":
+          description: The specification
+          content: {application/yaml: {schema: {type: object}}}
+  /api/v1/sources:
+    get:
+      operationId: listSources
+      summary: Every source, with its last and next sweep
+      responses:
+        "200": {$ref: "#/components/responses/Sources"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tables:
+    get:
+      operationId: listTables
+      summary: The latest scorecards, worst first
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - {name: search, in: query, description: "Text in the name, in any letter case", schema: {type: string}}
+        - {name: severity, in: query, description: That of the worst finding, schema: {$ref: "#/components/schemas/Severity"}}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: format, in: query, schema: {type: string, enum: [hive, iceberg, delta, hudi, parquet]}}
+        - {name: finding, in: query, schema: {$ref: "#/components/schemas/Code"}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: A page of scorecards
+          content: {application/json: {schema: {$ref: "#/components/schemas/TableList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/table:
+    get:
+      operationId: getTable
+      summary: One table's latest scorecard
+      description: The source may be left out if only one has the table.
+      parameters:
+        - {name: table, in: query, required: true, description: "The exact name, db.table", schema: {type: string}}
+        - $ref: "#/components/parameters/source"
+      responses:
+        "200":
+          description: The scorecard
+          content: {application/json: {schema: {$ref: "#/components/schemas/Table"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/history:
+    get:
+      operationId: listHistory
+      summary: Scores and sizes over time, latest first
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: A page of history
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/jobs:
+    get:
+      operationId: listJobs
+      summary: Open jobs in the order that they will run, then ended ones from the latest
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/table"
+        - name: state
+          in: query
+          description: Given several times, or with commas
+          schema: {type: array, items: {$ref: "#/components/schemas/JobState"}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: A page of jobs
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/jobs/{id}:
+    get:
+      operationId: getJob
+      summary: One job
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/jobs/{id}/approve:
+    post:
+      operationId: approveJob
+      summary: Let a job that awaits approval run
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/jobs/{id}/retry:
+    post:
+      operationId: retryJob
+      summary: Queue an ended job again
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      summary: End an open job, and stop its statement on the engine
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/sweep:
+    post:
+      operationId: sweep
+      summary: Start a sweep of one source, or of all
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/SweepRequest"}}}
+      responses:
+        "202": {$ref: "#/components/responses/Sources"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/refresh:
+    post:
+      operationId: refresh
+      summary: Audit a table now, fix it and wait
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RefreshRequest"}}}
+      responses:
+        "200":
+          description: No job was needed or asked for, or it has ended. Its state says how
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refresh"}}}
+        "202":
+          description: The job is still open, and goes on without the request
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refresh"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "The configuration's token, if it has one"}
+
+  parameters:
+    source: {name: source, in: query, description: A source's name, schema: {type: string}}
+    table: {name: table, in: query, description: "The exact name, db.table", schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+
+  responses:
+    Text:
+      description: Plain text
+      content: {text/plain: {schema: {type: string}}}
+    Job:
+      description: The job
+      content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    Sources:
+      description: The sources
+      content: {application/json: {schema: {$ref: "#/components/schemas/SourceList"}}}
+    Problem:
+      description: >-
+        400 a bad request; 401 no token or a wrong one; 403 a request from another site; 404 no such source, table or job;
+        409 the job's state forbids it, or several sources have the table; 413 a body above 64 KiB; 429 too many
+        refreshes at once; 500 a fault of the store or of a source; 503 the daemon is stopping
+      content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  schemas:
+    Problem:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
+    Count: {type: integer, format: int64, nullable: true}
+    Score: {type: integer, minimum: 0, maximum: 100, nullable: true, description: Null where it does not apply}
+    Time: {type: string, format: date-time}
+    Texts: {type: array, items: {type: string}}
+    Total: {type: integer, description: The items on all pages}
+    Next: {type: string, description: The path and query of the next page; absent on the last}
+    Severity: {type: string, enum: [info, warning, critical]}
+    Status: {type: string, enum: [audited, partial, skipped, failed]}
+    JobState:
+      type: string
+      enum: [running, awaiting-approval, queued, succeeded, ineffective, failed, cancelled, obsolete, dry-run]
+    Code:
+      type: string
+      enum: [unsafe-broadcast, missed-broadcast, stats-stale, stats-conflict, stats-corrupt, table-stats-missing,
+        column-stats-missing, partition-stats-missing, partition-unregistered, location-missing, file-missing, file-unreadable]
+
+    SourceList:
+      type: object
+      required: [sources]
+      properties:
+        sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
+    Source:
+      type: object
+      required: [name, engine, target, tables]
+      properties:
+        name: {type: string}
+        engine: {type: string}
+        target: {type: string, description: Without its secrets}
+        executor: {type: string, description: Its kind; absent if jobs are only shown}
+        tables: {type: integer}
+        sweep_started: {$ref: "#/components/schemas/Time"}
+        sweep_finished: {$ref: "#/components/schemas/Time"}
+        next_sweep: {$ref: "#/components/schemas/Time"}
+        error: {type: string, description: Why the last sweep could not list every table}
+    SweepRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        source: {type: string, description: All if absent}
+    RefreshRequest:
+      type: object
+      additionalProperties: false
+      required: [table]
+      properties:
+        table: {type: string}
+        source: {type: string, description: May be absent if only one has the table}
+        fix: {type: boolean, default: true, description: False only audits}
+        wait_seconds: {type: integer, minimum: 0, maximum: 86400, default: 3600, description: The longest wait for the job}
+    Refresh:
+      type: object
+      required: [table, job]
+      properties:
+        table: {$ref: "#/components/schemas/Table"}
+        job: {nullable: true, description: Null if the table needed none, allOf: [{$ref: "#/components/schemas/Job"}]}
+
+    JobList:
+      type: object
+      required: [jobs, total]
+      properties:
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        total: {$ref: "#/components/schemas/Total"}
+        next: {$ref: "#/components/schemas/Next"}
+    Job:
+      type: object
+      required: [id, source, table, state, actions, severity, changed, scan_bytes, attempts, score_before, score_after, created_at]
+      properties:
+        id: {type: integer, format: int64}
+        source: {type: string}
+        table: {type: string}
+        state: {$ref: "#/components/schemas/JobState"}
+        reason: {type: string, description: "Why the job waits, or how it ended"}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        severity: {type: string, description: "That of the table's worst finding, or empty"}
+        changed: {type: number, nullable: true}
+        scan_bytes: {type: integer, format: int64}
+        attempts: {type: integer}
+        score_before: {$ref: "#/components/schemas/Score"}
+        score_after: {$ref: "#/components/schemas/Score"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+
+    History:
+      type: object
+      required: [history, total]
+      properties:
+        history: {type: array, items: {$ref: "#/components/schemas/Point"}}
+        total: {$ref: "#/components/schemas/Total"}
+        next: {$ref: "#/components/schemas/Next"}
+    Point:
+      type: object
+      required: [source, table, at, status, score, scores, rows, bytes, planner_bytes]
+      properties:
+        source: {type: string}
+        table: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        status: {$ref: "#/components/schemas/Status"}
+        severity: {$ref: "#/components/schemas/Severity"}
+        score: {$ref: "#/components/schemas/Score"}
+        scores: {$ref: "#/components/schemas/Scores"}
+        rows: {$ref: "#/components/schemas/Count"}
+        bytes: {$ref: "#/components/schemas/Count"}
+        planner_bytes: {$ref: "#/components/schemas/Count"}
+
+    TableList:
+      type: object
+      description: What `statvet audit --format json` prints, with paging
+      required: [schema_version, tables, total]
+      properties:
+        schema_version: {type: integer}
+        tables: {type: array, items: {$ref: "#/components/schemas/Table"}}
+        errors:
+          type: array
+          description: The sources whose last sweep could not list every table
+          items:
+            type: object
+            required: [target, message]
+            properties:
+              target: {type: string}
+              message: {type: string}
+        total: {$ref: "#/components/schemas/Total"}
+        next: {$ref: "#/components/schemas/Next"}
+    Table:
+      type: object
+      required: [name, source, audited_at, format, location, engine, status, score, scores, catalog, actual, planner, memory,
+        changed, findings, actions]
+      properties:
+        name: {type: string}
+        source: {type: string}
+        audited_at: {$ref: "#/components/schemas/Time"}
+        format: {type: string, description: "hive, iceberg, delta, hudi or parquet"}
+        location: {type: string}
+        engine: {type: string, description: The engine that the table is judged for}
+        status: {$ref: "#/components/schemas/Status"}
+        reason: {type: string, description: Explains any status but audited}
+        faulted: {type: boolean, description: Something that the audit needed could not be read}
+        score: {$ref: "#/components/schemas/Score"}
+        scores: {$ref: "#/components/schemas/Scores"}
+        catalog: {$ref: "#/components/schemas/Catalog"}
+        actual: {$ref: "#/components/schemas/Actual"}
+        planner: {$ref: "#/components/schemas/Planner"}
+        memory: {$ref: "#/components/schemas/Memory"}
+        partitions: {$ref: "#/components/schemas/Coverage"}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        changed: {type: number, nullable: true, description: The share of the data that changed since the statistics were taken}
+        storage: {$ref: "#/components/schemas/StorageUsage"}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    Scores:
+      type: object
+      required: [completeness, freshness, representativeness, consistency]
+      properties:
+        completeness: {$ref: "#/components/schemas/Score"}
+        freshness: {$ref: "#/components/schemas/Score"}
+        representativeness: {$ref: "#/components/schemas/Score"}
+        consistency: {$ref: "#/components/schemas/Score"}
+    Catalog:
+      type: object
+      description: The figures that the engine reads
+      required: [rows, bytes]
+      properties:
+        rows: {$ref: "#/components/schemas/Count"}
+        bytes: {$ref: "#/components/schemas/Count"}
+        source: {type: string}
+    Actual:
+      type: object
+      description: The figures that the files show
+      required: [rows, bytes, files]
+      properties:
+        rows: {$ref: "#/components/schemas/Count"}
+        rows_basis: {type: string, enum: [exact, estimate, range]}
+        rows_low: {$ref: "#/components/schemas/Count"}
+        rows_high: {$ref: "#/components/schemas/Count"}
+        bytes: {$ref: "#/components/schemas/Count"}
+        uncompressed_bytes: {$ref: "#/components/schemas/Count"}
+        files: {$ref: "#/components/schemas/Count"}
+    Planner:
+      type: object
+      description: Spark's view of a full scan. The largest int64 is Spark's way to say unknown
+      required: [bytes]
+      properties:
+        bytes: {$ref: "#/components/schemas/Count"}
+        basis: {type: string}
+        fresh_bytes: {$ref: "#/components/schemas/Count"}
+        threshold_bytes: {$ref: "#/components/schemas/Count"}
+        broadcast: {type: boolean, nullable: true}
+        fresh_broadcast: {type: boolean, nullable: true}
+    Memory:
+      type: object
+      description: The table's estimated size once read
+      required: [decoded_bytes, row_bytes, row_bytes_low, row_bytes_high, broadcast_bytes]
+      properties:
+        decoded_bytes: {$ref: "#/components/schemas/Count"}
+        row_bytes: {$ref: "#/components/schemas/Count"}
+        row_bytes_low: {$ref: "#/components/schemas/Count"}
+        row_bytes_high: {$ref: "#/components/schemas/Count"}
+        broadcast_bytes: {$ref: "#/components/schemas/Count"}
+        key: {$ref: "#/components/schemas/Texts"}
+        key_assumed: {type: boolean}
+        budget_bytes: {$ref: "#/components/schemas/Count"}
+        cluster_bytes: {$ref: "#/components/schemas/Count"}
+        executors: {type: integer}
+        exceeds: {$ref: "#/components/schemas/Texts"}
+        evidence: {type: string}
+        sampled_bytes: {type: integer, format: int64}
+        columns:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              compressed_bytes: {type: integer, format: int64}
+              decoded_bytes: {type: integer, format: int64}
+              row_bytes: {type: integer, format: int64}
+              row_bytes_low: {type: integer, format: int64}
+              row_bytes_high: {type: integer, format: int64}
+              evidence: {type: string}
+              avg_len: {type: number, nullable: true}
+    Coverage:
+      type: object
+      description: Partitions by the state of their statistics
+      properties:
+        total: {type: integer}
+        fresh: {type: integer}
+        stale: {type: integer}
+        missing: {type: integer}
+        unregistered: {type: integer}
+    StorageUsage:
+      type: object
+      description: What the audit asked of object stores and HDFS
+      properties:
+        requests: {type: integer, format: int64}
+        listings: {type: integer, format: int64}
+        retries: {type: integer, format: int64}
+        throttled: {type: integer, format: int64}
+        bytes: {type: integer, format: int64}
+    Column:
+      type: object
+      properties:
+        name: {type: string}
+        type: {type: string}
+        analyzed: {type: boolean}
+        catalog_distinct: {$ref: "#/components/schemas/Count"}
+        catalog_nulls: {$ref: "#/components/schemas/Count"}
+        nulls: {$ref: "#/components/schemas/Count"}
+        compressed_bytes: {$ref: "#/components/schemas/Count"}
+    Finding:
+      type: object
+      required: [code, severity, message]
+      properties:
+        code: {$ref: "#/components/schemas/Code"}
+        severity: {$ref: "#/components/schemas/Severity"}
+        message: {type: string}
+        advice: {type: string}
+        lost: {type: object, description: Points lost in each dimension, additionalProperties: {type: integer}}
+        columns: {$ref: "#/components/schemas/Texts"}
+        partitions: {$ref: "#/components/schemas/Texts"}
+        files: {$ref: "#/components/schemas/Texts"}
+    Action:
+      type: object
+      required: [sql, reason, kind, scan_bytes]
+      properties:
+        sql: {type: string}
+        reason: {type: string}
+        kind: {type: string, enum: [analyze, register, rewrite]}
+        scan_bytes: {type: integer, format: int64}
+        prerequisite: {type: boolean}
+        warning: {type: string}
