@@ -21,11 +21,15 @@ const defaultTimeout = 30 * time.Second
 // CatalogOptions configures OpenCatalog.
 type CatalogOptions struct {
 	// Properties has Iceberg's catalog properties. A REST catalog reads warehouse,
-	// prefix, token, credential, scope, oauth2-server-uri and header.NAME; a SQL
-	// catalog reads catalog, user and password. The target's query overrides them.
+	// prefix, header.NAME and those of OAuth2 and SigV4; a SQL catalog reads
+	// catalog, user and password. The target's query overrides them.
 	Properties map[string]string
 	// Timeout bounds each request. Zero means 30 seconds.
 	Timeout time.Duration
+	// Grant, if set, has a REST catalog asked to vend credentials. Whenever a table is
+	// loaded, it is given the storage properties (s3.*, gcs.*, adls.*) for each of the
+	// table's folders, and a function that fetches them anew, even after Close.
+	Grant func(folder string, properties map[string]string, renew func(context.Context) (map[string]string, error))
 }
 
 // Catalog is a read-only Iceberg REST or SQL catalog. It is safe for concurrent
@@ -85,14 +89,15 @@ func OpenCatalog(ctx context.Context, target string, opts CatalogOptions) (*Cata
 	for _, secret := range secrets {
 		secrets = append(secrets, secret[strings.LastIndexAny(secret, ": ")+1:])
 	}
-	backend, err := openBackend(ctx, target, opts.Properties, cmp.Or(opts.Timeout, defaultTimeout))
+	opts.Timeout = cmp.Or(opts.Timeout, defaultTimeout)
+	backend, err := openBackend(ctx, target, opts, secrets)
 	if err != nil {
 		return nil, fmt.Errorf("opening the Iceberg catalog: %w", redact.Error(err, secrets))
 	}
 	return &Catalog{backend: backend, secrets: secrets}, nil
 }
 
-func openBackend(ctx context.Context, target string, properties map[string]string, timeout time.Duration) (catalogBackend, error) {
+func openBackend(ctx context.Context, target string, opts CatalogOptions, secrets []string) (catalogBackend, error) {
 	kind := catalogKind(target)
 	if kind == "" {
 		return nil, errors.New("its address must start with http://, https://, sqlite://, postgres:// or mysql://")
@@ -111,9 +116,9 @@ func openBackend(ctx context.Context, target string, properties map[string]strin
 		return nil, invalid
 	}
 	if kind == restKind {
-		return openREST(ctx, address, query, properties, timeout)
+		return openREST(ctx, address, query, opts, secrets)
 	}
-	return openSQL(ctx, kind, address, query, properties, timeout)
+	return openSQL(ctx, kind, address, query, opts.Properties, opts.Timeout)
 }
 
 // Tables lists the tables that match accepts, or all if it is nil, with Database,

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"statvet/internal/redact"
 )
@@ -27,6 +25,8 @@ const (
 	// maxErrorBytes has room for the stack traces that Java servers add.
 	maxErrorBytes = 1 << 20
 	maxRedirects  = 5
+	// statusTokenExpired is the REST specification's own.
+	statusTokenExpired = 419
 )
 
 // restClient sends authenticated GET requests to one REST catalog.
@@ -35,11 +35,12 @@ type restClient struct {
 	// base ends in "/v1/".
 	base    string
 	header  http.Header
-	tokens  oauth2.TokenSource
+	tokens  *tokens
+	signer  *signer
 	timeout time.Duration
 }
 
-func newRESTClient(address *url.URL, properties map[string]string, timeout time.Duration) *restClient {
+func newRESTClient(ctx context.Context, address *url.URL, properties map[string]string, timeout time.Duration) (*restClient, error) {
 	base := url.URL{Scheme: address.Scheme, User: address.User, Host: address.Host}
 	c := &restClient{
 		http: &http.Client{
@@ -56,22 +57,10 @@ func newRESTClient(address *url.URL, properties map[string]string, timeout time.
 			c.header.Set(name, value)
 		}
 	}
-	if token := strings.TrimSpace(properties["token"]); token != "" {
-		c.tokens = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})
-	} else if credential := strings.TrimSpace(properties["credential"]); credential != "" {
-		id, secret, found := strings.Cut(credential, ":")
-		if !found {
-			id, secret = "", credential
-		}
-		flow := clientcredentials.Config{
-			ClientID: id, ClientSecret: secret, AuthStyle: oauth2.AuthStyleInParams,
-			TokenURL: cmp.Or(properties["oauth2-server-uri"], c.base+"oauth/tokens"),
-			Scopes:   []string{cmp.Or(properties["scope"], "catalog")},
-		}
-		// Tokens are renewed for as long as the catalog is open, whatever context opened it.
-		c.tokens = flow.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, c.http))
-	}
-	return c
+	c.tokens = newTokens(properties, c.base+"oauth/tokens", c.http)
+	var err error
+	c.signer, err = newSigner(ctx, address.Hostname(), properties)
+	return c, err
 }
 
 // stayOnServer keeps credentials from following a redirect elsewhere.
@@ -86,10 +75,11 @@ func stayOnServer(next *http.Request, earlier []*http.Request) error {
 }
 
 // get decodes the answer for an escaped path below "/v1/" into result.
-func (c *restClient) get(ctx context.Context, path string, params url.Values, result any) error {
+func (c *restClient) get(ctx context.Context, path string, params url.Values, extra http.Header, result any) error {
 	for attempt := 0; ; attempt++ {
-		err := c.getOnce(ctx, path, params, result)
-		if refusal, ok := errors.AsType[*statusError](err); !ok || !refusal.busy() || attempt == busyRetries {
+		err := c.getOnce(ctx, path, params, extra, result)
+		refusal, ok := errors.AsType[*statusError](err)
+		if !ok || !refusal.busy() && (!refusal.tokenDropped || attempt > 0) || attempt == busyRetries {
 			return err
 		}
 		select {
@@ -100,7 +90,7 @@ func (c *restClient) get(ctx context.Context, path string, params url.Values, re
 	}
 }
 
-func (c *restClient) getOnce(parent context.Context, path string, params url.Values, result any) error {
+func (c *restClient) getOnce(parent context.Context, path string, params url.Values, extra http.Header, result any) error {
 	ctx, cancel := context.WithTimeout(parent, c.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+path, nil)
@@ -108,16 +98,25 @@ func (c *restClient) getOnce(parent context.Context, path string, params url.Val
 		return err
 	}
 	request.URL.RawQuery, request.Header = params.Encode(), c.header.Clone()
-	var issued []string
-	if c.tokens != nil {
-		token, err := c.tokens.Token()
-		if err != nil {
-			return fmt.Errorf("getting an OAuth2 token: %w", err)
-		}
-		request.Header.Set("Authorization", "Bearer "+token.AccessToken)
-		issued = []string{token.AccessToken}
+	maps.Copy(request.Header, extra)
+	maps.DeleteFunc(request.Header, func(_ string, values []string) bool { return values[0] == "" })
+	token, err := c.tokens.get(ctx)
+	if err != nil {
+		return fmt.Errorf("getting an OAuth2 token: %w", timeoutError(parent, ctx, c.timeout, err))
+	} else if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	return redact.Error(timeoutError(parent, ctx, c.timeout, c.send(request, result)), issued)
+	var issued []string
+	if c.signer != nil {
+		if issued, err = c.signer.sign(request); err != nil {
+			return err
+		}
+	}
+	err = c.send(request, result)
+	if refusal, ok := errors.AsType[*statusError](err); ok && (refusal.status == http.StatusUnauthorized || refusal.status == statusTokenExpired) {
+		refusal.tokenDropped = c.tokens.drop(token)
+	}
+	return redact.Error(timeoutError(parent, ctx, c.timeout, err), append(issued, token))
 }
 
 func (c *restClient) send(request *http.Request, result any) error {
@@ -129,9 +128,13 @@ func (c *restClient) send(request *http.Request, result any) error {
 	}
 	defer func() { _ = response.Body.Close() }() // nothing was written
 	if response.StatusCode != http.StatusOK {
-		var body struct{ Error struct{ Message string } }
+		var body struct {
+			Error struct{ Message string }
+			// Message is where AWS explains a signature that it refuses.
+			Message string
+		}
 		_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&body) // a proxy's page has no message
-		return &statusError{status: response.StatusCode, message: body.Error.Message}
+		return &statusError{status: response.StatusCode, message: cmp.Or(body.Error.Message, body.Message)}
 	}
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxMetadataBytes)).Decode(result); err != nil {
 		return fmt.Errorf("the answer is not an Iceberg REST catalog's JSON: %w", err)
@@ -143,6 +146,8 @@ func (c *restClient) send(request *http.Request, result any) error {
 type statusError struct {
 	status  int
 	message string
+	// tokenDropped is set if the next request will have a new token.
+	tokenDropped bool
 }
 
 func (e *statusError) Error() string {

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"statvet/stats"
 )
@@ -30,30 +29,42 @@ type restCatalog struct {
 	root string
 	// separator joins the levels of a namespace in a request.
 	separator string
+	// settings are the server's own, which each table's add to.
+	settings map[string]string
+	grant    func(string, map[string]string, func(context.Context) (map[string]string, error))
+	secrets  []string
 }
 
-func openREST(ctx context.Context, address *url.URL, query url.Values, given map[string]string, timeout time.Duration) (*restCatalog, error) {
-	known := []string{"warehouse", "prefix", "token", "credential", "scope", "oauth2-server-uri"}
+func openREST(ctx context.Context, address *url.URL, query url.Values, opts CatalogOptions, secrets []string) (*restCatalog, error) {
+	known := []string{
+		"warehouse", "prefix", "token", "credential", "scope", "audience", "resource", "oauth2-server-uri",
+		"rest.sigv4-enabled", "rest.auth.type", "rest.signing-name", "rest.signing-region",
+	}
 	properties := map[string]string{}
-	maps.Copy(properties, given)
+	maps.Copy(properties, opts.Properties)
 	for key := range query {
 		if !slices.Contains(known, key) && !strings.HasPrefix(key, headerPrefix) {
 			return nil, fmt.Errorf("unknown parameter %q; use %s or header.NAME", key, strings.Join(known, ", "))
 		}
 		properties[key] = query.Get(key)
 	}
-	client := newRESTClient(address, properties, timeout)
+	client, err := newRESTClient(ctx, address, properties, opts.Timeout)
+	if err != nil {
+		return nil, err
+	}
 	params := url.Values{}
 	if warehouse := properties["warehouse"]; warehouse != "" {
 		params.Set("warehouse", warehouse)
 	}
 	var config struct{ Defaults, Overrides map[string]string }
-	if err := client.get(ctx, "config", params, &config); err != nil {
+	if err := client.get(ctx, "config", params, nil, &config); err != nil {
 		client.http.CloseIdleConnections()
 		return nil, fmt.Errorf("GET /v1/config: %w", err)
 	}
 	setting := func(key string) string { return cmp.Or(config.Overrides[key], properties[key], config.Defaults[key]) }
-	catalog := &restCatalog{client: client, root: "namespaces", separator: "\x1f"}
+	catalog := &restCatalog{client: client, root: "namespaces", separator: "\x1f", settings: map[string]string{}, grant: opts.Grant, secrets: secrets}
+	maps.Copy(catalog.settings, config.Defaults)
+	maps.Copy(catalog.settings, config.Overrides)
 	if prefix := strings.Trim(setting("prefix"), "/"); prefix != "" {
 		catalog.root = escapePrefix(prefix) + "/namespaces"
 	}
@@ -95,7 +106,7 @@ func (c *restCatalog) list(ctx context.Context, path string, params url.Values) 
 	seen := map[string]bool{}
 	for range maxPages {
 		var page listing
-		if err := c.client.get(ctx, path, params, &page); err != nil {
+		if err := c.client.get(ctx, path, params, nil, &page); err != nil {
 			return all, err
 		}
 		if seen[page.NextToken] {
@@ -169,15 +180,13 @@ func (c *restCatalog) yieldTables(ctx context.Context, namespace []string, match
 
 // load returns the table's names even with an error.
 func (c *restCatalog) load(ctx context.Context, namespace []string, name string) (*stats.Table, error) {
-	var loaded struct {
-		MetadataLocation string `json:"metadata-location"`
-	}
-	// The answer repeats the metadata file; "refs" spares most of its snapshots.
-	err := c.client.get(ctx, c.tablesPath(namespace)+"/"+escapeName(name), url.Values{"snapshots": {"refs"}}, &loaded)
+	path := c.tablesPath(namespace) + "/" + escapeName(name)
+	loaded, err := c.fetch(ctx, path)
 	table, incomplete := catalogTable(strings.Join(namespace, "."), name, loaded.MetadataLocation)
 	if err != nil {
 		return table, fmt.Errorf("loading %s: %w", table.FullName(), err)
 	}
+	c.vend(path, loaded)
 	return table, incomplete
 }
 

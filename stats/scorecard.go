@@ -9,6 +9,19 @@ type Report struct {
 	Tables        []Scorecard `json:"tables"`
 	// Errors lists the targets and databases whose tables could not be listed.
 	Errors []SourceError `json:"errors,omitempty"`
+	// Storage is what the audit asked of object stores and HDFS, or nil if nothing.
+	Storage *StorageUsage `json:"storage,omitempty"`
+}
+
+// StorageUsage counts requests to object stores and HDFS.
+type StorageUsage struct {
+	// Requests counts every attempt. Listings, Retries and Throttled are among them.
+	Requests  int64 `json:"requests"`
+	Listings  int64 `json:"listings"`
+	Retries   int64 `json:"retries"`
+	Throttled int64 `json:"throttled"`
+	// Bytes counts what was received.
+	Bytes int64 `json:"bytes"`
 }
 
 // SourceError is a target that could not be audited.

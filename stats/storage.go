@@ -26,7 +26,8 @@ type Storage interface {
 	ReadDir(ctx context.Context, dir string) ([]File, error)
 	// Walk calls visit for each file at any depth below dir, with a Path that
 	// starts with dir. A folder below dir that cannot be listed is passed to visit
-	// with its error, and the walk goes on.
+	// with its error, and the walk goes on. After an error is returned, the files
+	// that were visited may be any part of the whole.
 	Walk(ctx context.Context, dir string, visit func(File, error)) error
 	// Open prepares ranged reads, and transfers nothing by itself.
 	Open(ctx context.Context, path string) (RangeReader, error)

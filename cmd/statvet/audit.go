@@ -31,7 +31,7 @@ func newAuditCommand(p *process) *cobra.Command {
 repair them. An audit only reads.
 
 A TARGET is thrift://host:port for a Hive Metastore, the URL of an Iceberg catalog,
-or the path or URL of a warehouse, a table or one Parquet file.
+or the path or URL (s3, gs, abfss, hdfs) of a warehouse, a table or one Parquet file.
 
 Exit codes: 0 done; 1 a gate failed; 2 bad usage; 3 a source or table could not be
 audited (the rest is still reported).`,
@@ -46,6 +46,9 @@ audited (the rest is still reported).`,
 
   # What a folder of Parquet files takes in memory
   statvet audit ./events --join-key user_id
+
+  # A warehouse on S3, at no more than 200 requests a second
+  statvet audit s3://lake/warehouse --requests-per-second 200
 
   # A page with charts, and a gate for a pipeline
   statvet audit thrift://metastore:9083 --output report.html --fail-under 80`,

@@ -14,6 +14,7 @@ import (
 	"statvet/internal/config"
 	"statvet/internal/memory"
 	"statvet/internal/spark"
+	"statvet/internal/storage"
 	"statvet/scoring"
 	"statvet/stats"
 )
@@ -28,6 +29,8 @@ type auditFlags struct {
 	sampleBytes, broadcastBudget sizeValue
 	maxFooters, concurrency      int
 	timeout                      time.Duration
+	requestRate                  float64
+	rewrites                     []string
 	quiet                        bool
 }
 
@@ -46,10 +49,12 @@ func (f *auditFlags) register(command *cobra.Command) {
 	flags.Var(&f.sampleBytes, "sample-bytes", "page bytes to read per table; 0 for none")
 	flags.IntVar(&f.maxFooters, "max-footers", 0, "sample the footers of a table past `n` files (default 200000)")
 	flags.IntVar(&f.concurrency, "concurrency", 0, "read at most `n` footers at once (default 32)")
-	flags.DurationVar(&f.timeout, "timeout", 0, "give up on a catalog call after this long (default 30s)")
+	flags.DurationVar(&f.timeout, "timeout", 0, "give up on a catalog or storage call after this long (default 30s)")
 	flags.StringVar(&f.policy, "policy", "", "read scoring weights and thresholds from this YAML `file`")
 	flags.StringVar(&f.icebergCatalog, "iceberg-catalog", "", "the Iceberg catalog's `name` in printed statements")
-	flags.StringArrayVar(&f.catalogProps, "catalog-prop", nil, "an Iceberg catalog property, as `key=value`; repeatable")
+	flags.StringArrayVar(&f.catalogProps, "catalog-prop", nil, "a setting of the catalog or of storage, as `key=value`; repeatable")
+	flags.Float64Var(&f.requestRate, "requests-per-second", 0, "send at most `n` requests a second to object stores and HDFS")
+	flags.StringArrayVar(&f.rewrites, "rewrite-prefix", nil, "read the files below one location from another, as `from=to`; repeatable")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress bar and no hints")
 }
 
@@ -70,8 +75,8 @@ func (f *auditFlags) options(p *process) (audit.Options, error) {
 		IcebergCatalog:    f.icebergCatalog,
 		CatalogProperties: catalogPropertiesFrom(p.environ),
 	}
-	if f.maxFooters < 0 || f.concurrency < 0 || f.timeout < 0 {
-		return opts, errors.New("--max-footers, --concurrency and --timeout cannot be negative")
+	if f.maxFooters < 0 || f.concurrency < 0 || f.requestRate < 0 || f.timeout < 0 {
+		return opts, errors.New("--max-footers, --concurrency, --requests-per-second and --timeout cannot be negative")
 	}
 	if f.sparkDefaults != "" {
 		defaults, err := spark.ReadDefaults(f.sparkDefaults)
@@ -89,7 +94,16 @@ func (f *auditFlags) options(p *process) (audit.Options, error) {
 	if err := addPairs(opts.SparkConf, "spark-conf", f.sparkConf); err != nil {
 		return opts, err
 	}
-	return opts, addPairs(opts.CatalogProperties, "catalog-prop", f.catalogProps)
+	if err := addPairs(opts.CatalogProperties, "catalog-prop", f.catalogProps); err != nil {
+		return opts, err
+	}
+	if f.requestRate != 0 {
+		opts.CatalogProperties[storage.RateKey] = fmt.Sprint(f.requestRate)
+	}
+	for i, rule := range f.rewrites {
+		opts.CatalogProperties[fmt.Sprint(storage.RewriteKey, ".flag-", i)] = rule
+	}
+	return opts, nil
 }
 
 const catalogPropPrefix = "STATVET_CATALOG_PROP_"

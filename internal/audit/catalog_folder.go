@@ -2,7 +2,11 @@ package audit
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"iter"
+	"net/url"
+	"path/filepath"
 
 	"statvet/internal/listing"
 	"statvet/internal/location"
@@ -12,6 +16,23 @@ import (
 type folderCatalog struct {
 	storage stats.Storage
 	root    string
+}
+
+func (a *Auditor) openFolder(ctx context.Context, target string) (catalog, error) {
+	// A typed URL is percent-encoded, unless it was copied from a catalog.
+	if scheme, _ := location.Split(target); scheme != "" {
+		if decoded, err := url.PathUnescape(target); err == nil && decoded != target {
+			if _, err := a.opts.Storage.Stat(ctx, target); errors.Is(err, fs.ErrNotExist) {
+				target = decoded
+			}
+		}
+	}
+	root := location.Clean(target)
+	if scheme, _ := location.Split(root); scheme != "" {
+		return folderCatalog{a.opts.Storage, root}, nil
+	}
+	root, err := filepath.Abs(root)
+	return folderCatalog{a.opts.Storage, filepath.ToSlash(root)}, err
 }
 
 func (c folderCatalog) tables(ctx context.Context, f filter) iter.Seq2[*stats.Table, error] {

@@ -34,16 +34,17 @@ type Options struct {
 	MaxFooters      int
 	// Concurrency bounds the footer reads in flight.
 	Concurrency int
-	// Timeout bounds each call to a catalog.
+	// Timeout bounds each call to a catalog, and each request to storage.
 	Timeout time.Duration
 	Policy  scoring.Policy
 	// IcebergCatalog is the engine's name for the Iceberg catalog, for statements.
-	IcebergCatalog    string
+	IcebergCatalog string
+	// CatalogProperties holds the settings of catalogs and of storage.
 	CatalogProperties map[string]string
 	// Progress is called by Run, never concurrently, as tables are found and finished.
 	Progress func(done, total int)
 
-	// Storage defaults to the local file system.
+	// Storage defaults to every store that CatalogProperties and the environment reach.
 	Storage stats.Storage
 	Cache   observe.Cache
 	// Settle is how long a table must have been left alone before a second look
@@ -66,12 +67,13 @@ func New(opts Options) (*Auditor, error) {
 	opts.Engine = cmp.Or(opts.Engine, stats.Spark)
 	opts.Policy = cmp.Or(opts.Policy, scoring.DefaultPolicy())
 	opts.Settle = cmp.Or(opts.Settle, defaultSettle)
-	if opts.Storage == nil {
-		opts.Storage = storage.Local{}
-	}
 	conf, err := spark.NewConf(opts.SparkConf)
-	if err = errors.Join(err, opts.validate()); err != nil {
+	router, storageErr := storage.New(opts.CatalogProperties, opts.Timeout)
+	if err = errors.Join(err, storageErr, opts.validate()); err != nil {
 		return nil, err
+	}
+	if opts.Storage == nil {
+		opts.Storage = router
 	}
 	opts.IcebergCatalog = cmp.Or(opts.IcebergCatalog, conf.IcebergCatalog)
 	scanner := observe.New(opts.Storage, observe.Options{Concurrency: opts.Concurrency, MaxFooters: opts.MaxFooters, Cache: opts.Cache})
@@ -111,3 +113,11 @@ func (a *Auditor) Cluster() memory.Cluster {
 
 // Counters returns the footer reads so far.
 func (a *Auditor) Counters() observe.Counters { return a.scanner.Counters() }
+
+// StorageUsage returns the requests to object stores and HDFS so far.
+func (a *Auditor) StorageUsage() stats.StorageUsage {
+	if router, ok := a.opts.Storage.(*storage.Router); ok {
+		return router.Usage()
+	}
+	return stats.StorageUsage{}
+}

@@ -26,6 +26,7 @@ func (a *Auditor) Run(ctx context.Context, targets []string) (*stats.Report, err
 		}
 	}
 	r := &run{auditor: a, report: stats.Report{SchemaVersion: stats.SchemaVersion, Tables: []stats.Scorecard{}}, slots: make(chan struct{}, tablesAtOnce)}
+	before := a.StorageUsage()
 	// Targets are read side by side, so that one that hangs holds up no other.
 	var readers errgroup.Group
 	readers.SetLimit(tablesAtOnce)
@@ -38,11 +39,23 @@ func (a *Auditor) Run(ctx context.Context, targets []string) (*stats.Report, err
 		return nil, err
 	}
 	r.reportIdlePatterns(targets)
+	r.report.Storage = usedSince(before, a.StorageUsage())
 	slices.SortStableFunc(r.report.Tables, func(a, b stats.Scorecard) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Location, b.Location))
 	})
 	slices.SortStableFunc(r.report.Errors, func(a, b stats.SourceError) int { return cmp.Compare(a.Target, b.Target) })
 	return &r.report, nil
+}
+
+// usedSince returns nil where no request was made.
+func usedSince(before, now stats.StorageUsage) *stats.StorageUsage {
+	if now == before {
+		return nil
+	}
+	return &stats.StorageUsage{
+		Requests: now.Requests - before.Requests, Listings: now.Listings - before.Listings, Retries: now.Retries - before.Retries,
+		Throttled: now.Throttled - before.Throttled, Bytes: now.Bytes - before.Bytes,
+	}
 }
 
 type run struct {

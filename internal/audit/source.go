@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/url"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"statvet/internal/location"
 	"statvet/internal/redact"
+	"statvet/internal/storage"
 	"statvet/lakehouse"
 	"statvet/stats"
 )
@@ -49,10 +49,14 @@ func CheckTarget(target string) error {
 			return fmt.Errorf("%w: %w", ErrBadTarget, err)
 		}
 		return nil
-	case scheme == "", scheme == "file", lakehouse.IsCatalog(target):
+	case lakehouse.IsCatalog(target):
+		return nil
+	case storage.Supports(scheme) && !slices.Contains([]string{"", "file", "hdfs"}, scheme) && redact.URL(target) != target:
+		return fmt.Errorf("%w %s: give credentials as properties or in the environment, not in the URL", ErrBadTarget, redact.URL(target))
+	case storage.Supports(scheme):
 		return nil
 	}
-	return fmt.Errorf("%w %s: give thrift://host:port, an Iceberg REST or SQL catalog's URL, or a local path", ErrBadTarget, redact.URL(target))
+	return fmt.Errorf("%w %s: give thrift://host:port, an Iceberg REST or SQL catalog's URL, a local path, or a URL that starts with s3, gs, abfss or hdfs", ErrBadTarget, redact.URL(target))
 }
 
 // Open opens a metastore, an Iceberg catalog or a path.
@@ -68,22 +72,13 @@ func (a *Auditor) Open(ctx context.Context, target string) (*Source, error) {
 }
 
 func (a *Auditor) openCatalog(ctx context.Context, target string) (catalog, error) {
-	switch scheme, _ := location.Split(target); {
+	switch {
 	case isMetastore(target):
 		return a.openMetastore(ctx, target)
 	case lakehouse.IsCatalog(target):
-		c, err := lakehouse.OpenCatalog(ctx, target, lakehouse.CatalogOptions{Properties: a.opts.CatalogProperties, Timeout: a.opts.Timeout})
-		return icebergCatalog{c}, err
-	case scheme == "file":
-		// A typed URL is percent-encoded, unless it was copied from a catalog.
-		if _, err := a.opts.Storage.Stat(ctx, target); err != nil {
-			if decoded, err := url.PathUnescape(target); err == nil {
-				target = decoded
-			}
-		}
+		return a.openIceberg(ctx, target)
 	}
-	root, err := filepath.Abs(location.Clean(target))
-	return folderCatalog{a.opts.Storage, filepath.ToSlash(root)}, err
+	return a.openFolder(ctx, target)
 }
 
 // Tables lists the tables that the auditor's patterns admit. An error comes with

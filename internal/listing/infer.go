@@ -45,6 +45,8 @@ func partitionFolders(root string, files []stats.File) []*folder {
 			f.Bytes += file.Size
 		}
 	}
+	// Stores list in different orders.
+	slices.SortFunc(folders, func(a, b *folder) int { return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/")) })
 	return folders
 }
 

@@ -53,35 +53,8 @@ type lister struct {
 	inventory   *stats.Inventory
 }
 
-// tree is everything below one folder.
-type tree struct {
-	dir     string
-	entries []stats.File
-	// failures are the folders below dir that could not be listed; err is dir's own.
-	failures []stats.Problem
-	err      error
-}
-
-func (l *lister) walk(ctx context.Context, dir string) *tree {
-	t := &tree{dir: dir}
-	t.err = l.storage.Walk(ctx, dir, func(file stats.File, err error) {
-		if err != nil {
-			t.failures = append(t.failures, stats.Problem{Code: stats.FileUnreadable, Path: file.Path, Err: err})
-		} else {
-			t.entries = append(t.entries, file)
-		}
-	})
-	// Engines accept a location that names one file.
-	if t.err != nil {
-		if file, err := l.storage.Stat(ctx, dir); err == nil && !file.Dir {
-			t.entries, t.err = []stats.File{file}, nil
-		}
-	}
-	return t
-}
-
 // listPartitions takes the partitions below the table's folder from its one
-// listing, and lists the others one by one.
+// listing, and then lists the others.
 func (l *lister) listPartitions(ctx context.Context, root *tree) {
 	l.inventory.Groups = make([]stats.Group, len(l.table.Partitions))
 	inside, outside := map[string][]int{}, map[string][]int{}
@@ -99,18 +72,16 @@ func (l *lister) listPartitions(ctx context.Context, root *tree) {
 	}
 	if len(inside) > 0 || root.err == nil || len(outside) == 0 && !errors.Is(root.err, fs.ErrNotExist) {
 		l.findUnregistered(root, l.claim(root, inside))
-		l.findMissing(ctx, inside)
+		l.findMissing(ctx, root, inside)
 	}
-
-	trees := make([]*tree, len(elsewhere))
-	var walks errgroup.Group
-	walks.SetLimit(concurrency)
-	for i, dir := range elsewhere {
-		walks.Go(func() error { trees[i] = l.walk(ctx, dir); return nil })
-	}
-	_ = walks.Wait() // no walk returns an error
-	for _, t := range trees {
-		l.claim(t, map[string][]int{t.dir: outside[t.dir]})
+	for _, t := range l.walkElsewhere(ctx, elsewhere) {
+		owners := map[string][]int{}
+		for _, dir := range t.partitions {
+			owners[dir] = outside[dir]
+		}
+		if l.claim(t, owners); t.shared {
+			l.findMissing(ctx, t, owners)
+		}
 	}
 }
 
@@ -227,7 +198,8 @@ func (l *lister) addData(group int, file stats.File) {
 }
 
 // findMissing tells an empty partition folder from one that does not exist.
-func (l *lister) findMissing(ctx context.Context, owners map[string][]int) {
+// Where the listing named the folders, that takes no request.
+func (l *lister) findMissing(ctx context.Context, t *tree, owners map[string][]int) {
 	var mutex sync.Mutex
 	var checks errgroup.Group
 	checks.SetLimit(concurrency)
@@ -237,7 +209,7 @@ func (l *lister) findMissing(ctx context.Context, owners map[string][]int) {
 			continue
 		}
 		checks.Go(func() error {
-			if _, err := l.storage.Stat(ctx, dir); err != nil {
+			if err := l.exists(ctx, t, dir); err != nil {
 				mutex.Lock()
 				defer mutex.Unlock()
 				failures = append(failures, stats.Problem{Path: dir, Err: err})

@@ -27,6 +27,8 @@ func Clean(loc string) string {
 		return path.Clean(loc)
 	case scheme == "file":
 		return path.Clean(strings.TrimPrefix(rest, "//localhost"))
+	case strings.Trim(rest, "/") == "":
+		return scheme + ":///" // the root of the default cluster
 	default:
 		return scheme + ":" + strings.TrimRight(rest, "/")
 	}
@@ -42,4 +44,16 @@ func Rel(dir, loc string) (rel string, inside bool) {
 		return "", false
 	}
 	return loc[len(dir)+1:], true
+}
+
+// Authority splits a URL into its bucket or host, and the path after the slash
+// that follows. It decodes nothing.
+func Authority(loc string) (authority, key string) {
+	_, rest := Split(loc)
+	rest, named := strings.CutPrefix(rest, "//")
+	if !named {
+		return "", strings.TrimPrefix(rest, "/")
+	}
+	authority, key, _ = strings.Cut(rest, "/")
+	return authority, key
 }

@@ -12,7 +12,7 @@ import (
 const mask = "xxxxx"
 
 var (
-	secretKey = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|auth(orization)?$|key(.?id)?$|signature|^sig$`)
+	secretKey = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|auth(orization)?$|key(.?id)?$|signature|^sig$|connection.?string`)
 	// A parameter follows "?" or "&" or, in JDBC URLs, ";".
 	parameter = regexp.MustCompile(`[?&;]([^?&;=]+)=`)
 	// An authority that is a host and a port, or several, has no user in it.

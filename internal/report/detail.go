@@ -24,6 +24,7 @@ func writeDetail(t terminal, r *stats.Report) {
 	}
 	writeFaults(t, &stats.Report{Errors: r.Errors})
 	t.paragraph("", bold, Summary(r))
+	writeUsage(t, r.Storage)
 }
 
 func writeCard(t terminal, card *stats.Scorecard) {

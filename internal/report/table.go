@@ -22,6 +22,7 @@ func writeTable(t terminal, r *stats.Report, hints bool) {
 	}
 	writeFaults(t, r)
 	t.paragraph("", bold, Summary(r))
+	writeUsage(t, r.Storage)
 	if hints && len(r.Tables) > 0 {
 		writeHints(t, r.Tables)
 	}
