@@ -16,15 +16,22 @@ import (
 func IsThrift(target string) bool { return thriftconn.IsMetastore(target) }
 
 // isMetastore reports whether a target names a catalog of Hive tables.
-func isMetastore(target string) bool { return IsThrift(target) }
+func isMetastore(target string) bool { return IsThrift(target) || isGlue(target) }
 
 // checkMetastore checks the form of such a target, without touching it.
 func checkMetastore(target string) error {
+	if isGlue(target) {
+		return metastore.CheckGlue(target)
+	}
 	return thriftconn.CheckMetastore(target)
 }
 
-func (a *Auditor) openMetastore(_ context.Context, target string) (catalog, error) {
+func (a *Auditor) openMetastore(ctx context.Context, target string) (catalog, error) {
 	opts := metastore.Options{Timeout: a.opts.Timeout, Engine: a.opts.Engine, Properties: a.opts.CatalogProperties}
+	if isGlue(target) {
+		client, err := metastore.OpenGlue(ctx, target, opts)
+		return glueCatalog{client}, err
+	}
 	client, err := metastore.Open(target, opts)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadTarget, err)
@@ -68,7 +75,10 @@ func (c hiveCatalog) reload(ctx context.Context, table *stats.Table) (*stats.Tab
 }
 
 func (c hiveCatalog) load(ctx context.Context, table *stats.Table) error {
-	err := c.Load(ctx, table)
+	return goneIfNotFound(c.Load(ctx, table))
+}
+
+func goneIfNotFound(err error) error {
 	if errors.Is(err, metastore.ErrNotFound) {
 		return ErrGone
 	}
