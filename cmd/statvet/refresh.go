@@ -69,14 +69,11 @@ func (c *refreshCommand) run(ctx context.Context, table string) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := daemon.Refresh(ctx, fleet.RefreshRequest{
-		Source: c.source, Table: table, Fix: stats.Some(!c.noFix), WaitSeconds: stats.Some(0),
-	})
-	if c.noFix {
-		outcome.Job = nil
-	}
-	if err == nil && outcome.Job != nil {
-		err = c.await(ctx, daemon, &outcome)
+	deadline := time.Now().Add(c.wait)
+	outcome, underWay, err := c.round(ctx, daemon, table, deadline)
+	// A job that was under way may have missed what the pipeline has just written.
+	if err == nil && underWay && !outcome.Job.State.Open() && outcome.Job.State != fleet.Cancelled && len(outcome.Table.Actions) > 0 {
+		outcome, _, err = c.round(ctx, daemon, table, deadline)
 	}
 	if err != nil {
 		return remoteError(err)
@@ -88,8 +85,21 @@ func (c *refreshCommand) run(ctx context.Context, table string) error {
 	return c.outcome(r, outcome.Job)
 }
 
+// round audits the table and waits for its job. It also reports whether that had started before.
+func (c *refreshCommand) round(ctx context.Context, daemon *client.Client, table string, deadline time.Time) (fleet.Refresh, bool, error) {
+	outcome, err := daemon.Refresh(ctx, fleet.RefreshRequest{
+		Source: c.source, Table: table, Fix: stats.Some(!c.noFix), WaitSeconds: stats.Some(0),
+	})
+	if err != nil || c.noFix || outcome.Job == nil {
+		return fleet.Refresh{Table: outcome.Table}, false, err
+	}
+	underWay := outcome.Job.State.Open() && !outcome.Job.StartedAt.IsZero()
+	err = c.await(ctx, daemon, &outcome, deadline)
+	return outcome, underWay, err
+}
+
 // await follows the job, unless nothing will ever run it, and then fetches the new scorecard.
-func (c *refreshCommand) await(ctx context.Context, daemon *client.Client, outcome *fleet.Refresh) error {
+func (c *refreshCommand) await(ctx context.Context, daemon *client.Client, outcome *fleet.Refresh, deadline time.Time) error {
 	tell := func(job fleet.Job) { c.note("%s", jobLine(&job)) }
 	tell(*outcome.Job)
 	sources, err := daemon.Sources(ctx)
@@ -97,7 +107,7 @@ func (c *refreshCommand) await(ctx context.Context, daemon *client.Client, outco
 	if err != nil || slices.ContainsFunc(sources, unattended) {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(ctx, c.wait)
+	bounded, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	if *outcome.Job, err = daemon.Follow(bounded, *outcome.Job, tell); err == nil {
 		outcome.Table, err = daemon.Table(ctx, outcome.Job.Key)

@@ -159,10 +159,13 @@ func (s *server) findTable(ctx context.Context, key fleet.Key) (fleet.Table, err
 func (s *server) listHistory(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
 	key, page := q.key(), q.page()
-	if _, err := s.checked(r.Context(), q, key.Source); err != nil {
+	if err := q.strictErr(); err != nil {
 		return err
 	}
 	points, total, err := s.Service.History(r.Context(), key, page)
+	if err == nil && total == 0 { // History outlives its source.
+		_, err = s.sources(r.Context(), key.Source)
+	}
 	if err != nil {
 		return err
 	}
@@ -172,10 +175,13 @@ func (s *server) listHistory(w http.ResponseWriter, r *http.Request) error {
 func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
 	selection := fleet.JobQuery{Key: q.key(), States: q.jobStates(), Page: q.page()}
-	if _, err := s.checked(r.Context(), q, selection.Source); err != nil {
+	if err := q.strictErr(); err != nil {
 		return err
 	}
 	jobs, total, err := s.Service.Jobs(r.Context(), selection)
+	if err == nil && total == 0 { // Jobs outlive their source.
+		_, err = s.sources(r.Context(), selection.Source)
+	}
 	if err != nil {
 		return err
 	}

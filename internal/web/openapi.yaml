@@ -346,7 +346,6 @@ components:
         partitions: {$ref: "#/components/schemas/Coverage"}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         changed: {type: number, nullable: true, description: The share of the data that changed since the statistics were taken}
-        storage: {$ref: "#/components/schemas/StorageUsage"}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
     Scores:
@@ -428,15 +427,6 @@ components:
         stale: {type: integer}
         missing: {type: integer}
         unregistered: {type: integer}
-    StorageUsage:
-      type: object
-      description: What the audit asked of object stores and HDFS
-      properties:
-        requests: {type: integer, format: int64}
-        listings: {type: integer, format: int64}
-        retries: {type: integer, format: int64}
-        throttled: {type: integer, format: int64}
-        bytes: {type: integer, format: int64}
     Column:
       type: object
       properties:
