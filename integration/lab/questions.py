@@ -1,5 +1,6 @@
 """What the judge can be asked about a statement. Each answer must fit JSON."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -43,8 +44,50 @@ def broadcast(spark: SparkSession, query: str) -> int:
     return size
 
 
+JOINS = ("BroadcastHashJoin", "ShuffledHashJoin", "SortMergeJoin", "BroadcastNestedLoopJoin", "CartesianProduct")
+
+
+def join(spark: SparkSession, case: str) -> dict[str, object]:
+    """Plan the one join of {"query", "conf", "run"}. With "run", return the plan that AQE ends on."""
+    request = json.loads(case)
+    before = {key: spark.conf.get(key, None) for key in request["conf"]}
+    try:
+        for key, value in request["conf"].items():
+            spark.conf.set(key, value)
+        execution = spark.sql(request["query"])._jdf.queryExecution()
+        if request["run"]:
+            execution.toRdd().count()
+        return describe_join(execution)
+    finally:
+        for key, value in before.items():
+            spark.conf.unset(key) if value is None else spark.conf.set(key, value)
+
+
+def describe_join(execution: Any) -> dict[str, object]:
+    """Return a join's strategy, build side and shuffled sides, and the sizes that it was planned with."""
+    plan = execution.executedPlan()
+    if plan.nodeName() == "AdaptiveSparkPlan":
+        plan = plan.executedPlan()
+    if plan.nodeName() == "ResultQueryStage":
+        plan = plan.plan()
+    node = next((node for node in nodes(plan) if node.nodeName().startswith(JOINS)), None)
+    if node is None:
+        return {"strategy": ""}
+    strategy = node.nodeName().split("(")[0]
+    logical = next(node for node in nodes(execution.optimizedPlan()) if node.nodeName() == "Join")
+    sides = {"left": node.left(), "right": node.right()}
+    builds = strategy not in ("SortMergeJoin", "CartesianProduct")
+    return {
+        "strategy": strategy,
+        "build_side": node.buildSide().toString().removeprefix("Build").lower() if builds else "",
+        "shuffles": [name for name, side in sides.items() if "Exchange hashpartitioning" in side.toString()],
+        "bytes": [int(side.stats().sizeInBytes()) for side in (logical.left(), logical.right())],
+    }
+
+
 QUESTIONS: dict[str, Callable[[SparkSession, str], object]] = {
     "rows": rows,
     "estimate": estimate,
     "broadcast": broadcast,
+    "join": join,
 }

@@ -102,12 +102,12 @@ func (a *Audited) distinctKeys() stats.Opt[int64] {
 	if a.Card == nil {
 		return stats.Opt[int64]{}
 	}
-	rows := a.kept(a.Card.Actual.RowsHigh)
-	if len(a.Keys) == 0 || a.Card.Has(stats.StatsStale) {
+	rows, m := a.kept(a.Card.Actual.RowsHigh), a.memory()
+	if len(m.Key) == 0 || m.KeyAssumed || a.Card.Has(stats.StatsStale) {
 		return rows
 	}
 	combinations := 1.0
-	for _, key := range a.Keys {
+	for _, key := range m.Key {
 		i := slices.IndexFunc(a.Card.Columns, func(c stats.ColumnCard) bool { return strings.EqualFold(c.Name, key) })
 		if i < 0 || a.Card.Columns[i].CatalogDistinct.Value <= 0 {
 			return rows

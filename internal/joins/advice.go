@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"statvet/internal/human"
+	"statvet/stats"
 )
 
 const (
@@ -53,29 +54,45 @@ func (a Advice) with(sql ...string) Advice {
 }
 
 func (d *doctor) fixStatistics() Advice {
-	var sql []string
-	for _, at := range both() {
-		if card := d.input(at).Card; card != nil {
-			for _, action := range card.Actions {
-				if !slices.Contains(sql, action.SQL) { // a table may be joined with itself
-					sql = append(sql, action.SQL)
-				}
-			}
-		}
-	}
-	after := d.fresh.Broadcast()
+	sql, caution := d.statements()
+	unsafe, after := d.unsafe(), d.fresh.Broadcast()
+	var a Advice
 	switch {
-	case len(sql) == 0 && d.unsafe() != "" && d.now.Rule == ByThreshold && !d.statisticsMatter():
-		return advise(FixStatistics, Avoid, "ANALYZE will not help: the statistics of %s are right, but do not describe its size in memory. Selecting fewer columns does help.", d.name(d.unsafe()))
+	case unsafe != "" && d.now.Rule == ByThreshold && !d.statisticsMatter():
+		return advise(FixStatistics, Avoid, "ANALYZE will not help: true statistics also put %s within the threshold, since they do not describe its size in memory. Selecting fewer columns does help.", d.name(unsafe))
 	case len(sql) == 0:
 		return Advice{}
 	case !d.statisticsMatter():
-		return advise(FixStatistics, Consider, "Refreshing the statistics does not change this plan, but may change others.").with(sql...)
+		a = advise(FixStatistics, Consider, "Refreshing the statistics does not change this plan, but may change others.")
 	case after != "" && d.input(after).overflows():
-		return advise(FixStatistics, Consider, "With true statistics Spark would broadcast %s, which does not fit. Add the hint %s to the query before you refresh them.",
-			d.name(after), d.hint(HintMerge, after)).with(sql...)
+		a = advise(FixStatistics, Consider, "With true statistics Spark would broadcast %s, which does not fit. Add the hint %s to the query before you refresh them.",
+			d.name(after), d.hint(HintMerge, after))
+	default:
+		a = advise(FixStatistics, Do, "Refresh the statistics. Spark then plans %s.", d.describe(d.fresh))
 	}
-	return advise(FixStatistics, Do, "Refresh the statistics. Spark then plans %s.", d.describe(d.fresh)).with(sql...)
+	a.Message += caution
+	return a.with(sql...)
+}
+
+// statements returns the audit's statements for both sides, and sentences, each
+// behind a space, on those that do more than ANALYZE does.
+func (d *doctor) statements() (sql []string, caution string) {
+	effects := map[stats.ActionKind]string{
+		stats.Register: " Adding partitions changes the results of queries.",
+		stats.Rewrite:  " The rewrite reads and writes the table's files.",
+	}
+	for _, at := range both() {
+		if d.input(at).Card == nil {
+			continue
+		}
+		for _, action := range d.input(at).Card.Actions {
+			if !slices.Contains(sql, action.SQL) { // a table may be joined with itself
+				sql, caution = append(sql, action.SQL), caution+effects[action.Kind]
+				delete(effects, action.Kind)
+			}
+		}
+	}
+	return sql, caution
 }
 
 // describe names a plan in a sentence.
@@ -154,6 +171,9 @@ func (d *doctor) lowerThreshold(at Position) Advice {
 	believed := d.input(at).Bytes
 	if d.now.Rule != ByThreshold || believed <= 1 || !d.Equi && !d.Type.innerLike() {
 		return Advice{}
+	}
+	if d.understated(at) && believed <= DefaultThresholdBytes {
+		return advise(MoveThreshold, Avoid, "Leave the threshold: with true statistics %s is above it.", d.name(at))
 	}
 	a := advise(MoveThreshold, Consider, "Last, lower the threshold below %s. That changes every join, and good broadcasts go with it; 'statvet whatif' lists them.",
 		human.Bytes(believed)).with(set(thresholdKey, min(believed-1, DefaultThresholdBytes)))

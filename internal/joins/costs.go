@@ -92,8 +92,16 @@ func (d *doctor) memoryCost(at Position) string {
 	if d.now.Broadcast() == at {
 		planned = input.Bytes
 	}
-	return fmt.Sprintf("The %s that the threshold tests become about %s in memory (%.1f times as much), against a budget of %s. The driver collects and builds it first.",
-		human.Bytes(planned), human.Bytes(m.BroadcastBytes.Value), float64(m.BroadcastBytes.Value)/float64(max(planned, 1)), human.Bytes(m.BudgetBytes.Value))
+	return fmt.Sprintf("The %s that the threshold tests become about %s in memory (%s times as much), against a budget of %s. The driver collects and builds it first.",
+		human.Bytes(planned), human.Bytes(m.BroadcastBytes.Value), ratio(m.BroadcastBytes.Value, planned), human.Bytes(m.BudgetBytes.Value))
+}
+
+func ratio(part, whole int64) string {
+	times := float64(part) / float64(max(whole, 1))
+	if times < 10 {
+		return fmt.Sprintf("%.1f", times)
+	}
+	return fmt.Sprintf("%.0f", times)
 }
 
 func (d *doctor) copiesCost(at Position) string {
