@@ -20,6 +20,8 @@ type JoinConf struct {
 	Adaptive bool
 	// AdaptiveThresholdBytes is the threshold for sizes measured at run time.
 	AdaptiveThresholdBytes int64
+	// OwnAdaptiveThreshold is set unless that threshold follows the planner's.
+	OwnAdaptiveThreshold bool
 	// LocalMapBytes is the largest partition for which AQE prefers a shuffled hash join.
 	LocalMapBytes, AdvisoryPartitionBytes int64
 	// NonEmptyShare is the share of non-empty partitions below which AQE does not broadcast.
@@ -34,6 +36,7 @@ type JoinConf struct {
 
 // NewJoinConf reads Spark settings. It passes over those that it has no use for.
 func NewJoinConf(settings map[string]string) (*JoinConf, error) {
+	const adaptiveThreshold = "spark.sql.adaptive.autoBroadcastJoinThreshold"
 	conf, err := NewConf(settings)
 	r := newReader(settings)
 	c := &JoinConf{
@@ -43,7 +46,7 @@ func NewJoinConf(settings map[string]string) (*JoinConf, error) {
 		HashFactor:             r.atLeastOne("spark.sql.shuffledHashJoinFactor", 3),
 		InferFilters:           r.flag("spark.sql.constraintPropagation.enabled", true),
 		Adaptive:               r.flag("spark.sql.adaptive.enabled", true),
-		AdaptiveThresholdBytes: r.bytes("spark.sql.adaptive.autoBroadcastJoinThreshold", conf.ThresholdBytes, 1),
+		AdaptiveThresholdBytes: r.bytes(adaptiveThreshold, conf.ThresholdBytes, 1),
 		LocalMapBytes:          r.size("spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold", 0, 1),
 		AdvisoryPartitionBytes: r.size("spark.sql.adaptive.advisoryPartitionSizeInBytes", 64<<20, 1),
 		NonEmptyShare:          r.share("spark.sql.adaptive.nonEmptyPartitionRatioForBroadcastJoin", 0.2),
@@ -53,6 +56,7 @@ func NewJoinConf(settings map[string]string) (*JoinConf, error) {
 		MaxBucketRatio:         r.atLeastOne("spark.sql.bucketing.coalesceBucketsInJoin.maxBucketRatio", 4),
 		AllKeysInBuckets:       r.flag("spark.sql.requireAllClusterKeysForCoPartition", true),
 	}
+	_, c.OwnAdaptiveThreshold = settings[adaptiveThreshold]
 	if c.Adaptive && r.flag("spark.sql.adaptive.coalescePartitions.enabled", true) {
 		c.ShufflePartitions = r.atLeastOne("spark.sql.adaptive.coalescePartitions.initialPartitionNum", c.ShufflePartitions)
 	}

@@ -102,30 +102,26 @@ func (s *Study) chart() *chart {
 		}
 		c.Thresholds = append(c.Thresholds, m)
 	}
-	c.Dots = dots(tables, x, y)
+	c.Dots = dots(tables, x, y, s.Thresholds[len(s.Thresholds)-1].ThresholdBytes)
 	return c
 }
 
-// dots labels the tables that do not fit, from the one that the lowest threshold
-// admits, and then others, as far as there is room.
-func dots(tables []*Table, x, y axis) []dot {
-	const labels, labelWidth, labelHeight = 12, 190, 15
+// dots labels, as far as there is room, the tables that a tried threshold admits
+// and that do not fit. Labels go to the left, where a warehouse has few dots.
+func dots(tables []*Table, x, y axis, highest int64) []dot {
+	const labelWidth, labelHeight = 190, 15
 	classes := map[string]string{"fits": "healthy", "does not fit": "critical", "unknown": "warning"}
-	if len(tables) > labels {
-		slices.SortStableFunc(tables, func(a, b *Table) int { return concern(a) - concern(b) })
-	}
 	var all, labelled []dot
 	for _, t := range tables {
 		d := dot{X: x.at(t.PlannerBytes.Value), Y: y.at(t.BroadcastBytes.Value), Class: classes[t.standing()]}
 		d.Title = report.Clean(t.Name) + ": Spark believes " + sizeText(t.PlannerBytes) + "; " + sizeText(t.BroadcastBytes) + " as a broadcast"
-		d.Flip = d.X > plotRight-labelWidth
+		d.Flip = d.X > plotLeft+labelWidth
 		crowded := slices.ContainsFunc(labelled, func(o dot) bool { return math.Abs(o.X-d.X) < labelWidth && math.Abs(o.Y-d.Y) < labelHeight })
-		if len(labelled) < labels && !crowded && (len(tables) <= labels || !t.Fits.Value) {
+		if !crowded && !t.Fits.Value && t.within(highest) {
 			d.Label = text.Snip(report.Clean(t.Name), 28, "…")
 			labelled = append(labelled, d)
 		}
 		all = append(all, d)
 	}
-	slices.Reverse(all) // the later ones are drawn on top
 	return all
 }

@@ -17,7 +17,7 @@ import (
 // listedTables bounds each list in the text form; JSON and HTML have every table.
 const listedTables = 15
 
-const scope = "Sizes are for whole tables. A query that reads fewer columns or partitions, and AQE, can broadcast part of a larger one."
+const scope = "Sizes are for whole tables. A query that reads fewer columns or rows can broadcast part of a larger one."
 
 func thresholdText(bytes int64) string {
 	if bytes < 0 {
@@ -148,6 +148,8 @@ func (s *Study) sections(all bool) []section {
 		}
 		below = c.ThresholdBytes
 	}
+	add("No candidates at "+thresholdText(below)+", but AQE may broadcast them once it has measured their rows",
+		func(t *Table) bool { return t.overflowsAtRunTime(below) })
 	add("Candidates at "+thresholdText(below)+" only once their statistics are true", func(t *Table) bool {
 		return t.PlannerBytes.Known && !t.within(below) && t.FreshBytes.Known && t.FreshBytes.Value <= below
 	})

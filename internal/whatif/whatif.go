@@ -43,6 +43,9 @@ type Table struct {
 	PlannerBytes   stats.Opt[int64] `json:"planner_bytes"`
 	FreshBytes     stats.Opt[int64] `json:"fresh_bytes"`
 	BroadcastBytes stats.Opt[int64] `json:"broadcast_bytes"`
+	// AdaptiveBytes is the size that AQE would measure. It is unknown unless AQE is
+	// on and its threshold follows the one that is tried.
+	AdaptiveBytes stats.Opt[int64] `json:"adaptive_bytes"`
 	// Fits is unknown for a table that could not be audited in full.
 	Fits stats.Opt[bool] `json:"fits"`
 	// Reason says why Fits is not true.
@@ -68,8 +71,8 @@ type Scenario struct {
 	// New and Dropped compare the candidates with those of the current threshold.
 	New     []string `json:"new_candidates"`
 	Dropped []string `json:"dropped_candidates"`
-	// Overflowing are candidates that would not fit. Unjudged are tables that could
-	// not be audited and are candidates, or may be.
+	// Overflowing are the tables that the planner or AQE may broadcast and that would
+	// not fit. Unjudged are tables that could not be audited and are candidates, or may be.
 	Overflowing []string `json:"not_fitting"`
 	Unjudged    []string `json:"unknown"`
 	// LargestBytes is the largest known broadcast among the candidates, and
@@ -99,7 +102,7 @@ func Run(r *stats.Report, opts Options) *Study {
 	s.Executors, s.ExecutorsAssumed = joins.Executors(opts.Settings)
 	for i := range r.Tables {
 		if card := &r.Tables[i]; !isView(card) {
-			s.Tables = append(s.Tables, tableOf(card))
+			s.Tables = append(s.Tables, tableOf(card, opts.Settings))
 		}
 	}
 	slices.SortStableFunc(s.Tables, func(a, b Table) int {
@@ -122,8 +125,11 @@ func isView(card *stats.Scorecard) bool {
 	return card.Status == stats.Skipped && strings.HasPrefix(card.Reason, "a view ")
 }
 
-func tableOf(card *stats.Scorecard) Table {
+func tableOf(card *stats.Scorecard, settings *joins.Settings) Table {
 	t := Table{Name: card.Name, PlannerBytes: card.Planner.Bytes, FreshBytes: card.Planner.FreshBytes, BroadcastBytes: card.Memory.BroadcastBytes}
+	if settings.Adaptive && !settings.OwnAdaptiveThreshold {
+		t.AdaptiveBytes = card.Memory.RowBytes
+	}
 	switch {
 	case len(card.Memory.Exceeds) > 0:
 		t.Fits, t.Reason = stats.Some(false), "exceeds "+strings.Join(card.Memory.Exceeds, " and ")
@@ -139,10 +145,18 @@ func (t *Table) within(threshold int64) bool {
 	return t.PlannerBytes.Known && t.PlannerBytes.Value >= 0 && t.PlannerBytes.Value <= threshold
 }
 
+// overflowsAtRunTime reports whether only AQE would broadcast the table, and it would not fit.
+func (t *Table) overflowsAtRunTime(threshold int64) bool {
+	return !t.within(threshold) && t.Fits == stats.Some(false) && t.AdaptiveBytes.Known && t.AdaptiveBytes.Value <= threshold
+}
+
 func (s *Study) scenario(threshold int64) Scenario {
 	c := Scenario{ThresholdBytes: threshold, Verdict: Safe, New: []string{}, Dropped: []string{}, Overflowing: []string{}, Unjudged: []string{}}
 	for i := range s.Tables {
 		t := &s.Tables[i]
+		if t.overflowsAtRunTime(threshold) {
+			c.Overflowing = append(c.Overflowing, t.Name)
+		}
 		if !t.within(threshold) {
 			if t.within(s.CurrentBytes) {
 				c.Dropped = append(c.Dropped, t.Name)
@@ -178,7 +192,11 @@ func (s *Study) limit(size func(*Table) stats.Opt[int64]) Limit {
 	complete, first := len(s.Errors) == 0, int64(math.MaxInt64)
 	for i := range s.Tables {
 		t := &s.Tables[i]
-		switch bytes := size(t); {
+		bytes := size(t)
+		if t.Fits == stats.Some(false) && (bytes.Value < 0 || t.AdaptiveBytes.Or(bytes.Value) < bytes.Value) {
+			bytes.Value = t.AdaptiveBytes.Or(bytes.Value)
+		}
+		switch {
 		case !bytes.Known:
 			complete = false
 		case bytes.Value < 0, joins.Unsized(bytes.Value): // never a candidate

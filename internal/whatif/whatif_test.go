@@ -58,6 +58,19 @@ func TestStudy(t *testing.T) {
 	}
 }
 
+func TestAQEFollowsTheThreshold(t *testing.T) {
+	unanalyzed := card("unanalyzed", math.MaxInt64, 55*mib, 150*mib)
+	unanalyzed.Memory.RowBytes = stats.Some[int64](45 * mib)
+	r := warehouse(unanalyzed)
+	if s := study(t, r); fmt.Sprint(s.Thresholds[1].Overflowing) != "[unanalyzed]" || s.HighestSafe.Bytes.Value != 45*mib-1 || !strings.Contains(s.Text(), "AQE may") {
+		t.Errorf("got:\n%s", s.Text())
+	}
+	pinned, err := joins.NewSettings(map[string]string{"spark.sql.adaptive.autoBroadcastJoinThreshold": "10m"})
+	if s := Run(&r, Options{Settings: pinned, BudgetBytes: budget}); err != nil || s.Thresholds[1].Verdict != Safe {
+		t.Errorf("got %v:\n%s", err, s.Text())
+	}
+}
+
 func TestWhatWasNotAuditedIsNeverSafe(t *testing.T) {
 	orc, torn := card("orc", 20*mib, 20*mib, 0), card("torn", 20*mib, 20*mib, mib)
 	orc.Status, orc.Memory = stats.Partial, stats.Memory{}
