@@ -19,6 +19,9 @@ import (
 
 const timeout = 15 * time.Second
 
+// ErrRefused is the cause when the webhook would refuse the alert again.
+var ErrRefused = errors.New("refused")
+
 // message is Slack's form, with fields that Slack passes over and programs can use.
 type message struct {
 	Text string `json:"text"`
@@ -72,8 +75,11 @@ func Send(ctx context.Context, target string, a fleet.Alert) error {
 		return fmt.Errorf("alert to %s: %w", request.URL.Host, err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
+	switch code := response.StatusCode; {
+	case code/100 == 2:
+		return nil
+	case code/100 == 5, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		return fmt.Errorf("alert to %s: %s", request.URL.Host, response.Status)
 	}
-	return nil
+	return fmt.Errorf("alert to %s: %w: %s", request.URL.Host, ErrRefused, response.Status)
 }

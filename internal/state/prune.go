@@ -9,8 +9,9 @@ import (
 const (
 	// pruneBatch keeps each transaction short.
 	pruneBatch = 2000
-	// scansKept covers the longest day in any time zone.
-	scansKept = 48 * time.Hour
+	// brieflyKept outlasts a budget's day in any time zone, and the tries to send an
+	// alert. Only the alerts of a webhook that was removed get this old.
+	brieflyKept = 48 * time.Hour
 )
 
 // Prune deletes what is older than the retention: history, ended jobs, and the
@@ -28,7 +29,8 @@ func (s *Store) Prune(ctx context.Context, now time.Time, retention time.Duratio
 			EXISTS (SELECT 1 FROM history later WHERE later.source = old.source AND later.name = old.name AND later.id > old.id)
 			OR NOT EXISTS (SELECT 1 FROM tables t WHERE t.source = old.source AND t.name = old.name))`, cutoff},
 		{"jobs", "id", "finished_at < $1", cutoff},
-		{"scans", "id", "at < $1", now.Add(-scansKept)},
+		{"scans", "id", "at < $1", now.Add(-brieflyKept)},
+		{"alerts", "id", "at < $1", now.Add(-brieflyKept)},
 	} {
 		query := fmt.Sprintf("DELETE FROM %[1]s WHERE %[2]s IN (SELECT %[2]s FROM %[1]s old WHERE %[3]s LIMIT %[4]d) RETURNING 1", old.table, old.key, old.condition, pruneBatch)
 		for more := true; more; {

@@ -108,7 +108,11 @@ type Tx struct {
 	Reader
 	tx    *sql.Tx
 	river *river.Client[*sql.Tx]
+	after []func()
 }
+
+// After runs f once the transaction has been committed.
+func (tx *Tx) After(f func()) { tx.after = append(tx.after, f) }
 
 // Update runs change in a transaction, and commits it unless change fails. It goes
 // on when ctx ends, so that a worker that is being stopped can note where it stands.
@@ -130,10 +134,17 @@ func (s *Store) Update(ctx context.Context, change func(ctx context.Context, tx 
 			return err
 		}
 	}
-	if err := change(ctx, &Tx{Reader: Reader{tx}, tx: tx, river: s.river}); err != nil {
+	writing := &Tx{Reader: Reader{tx}, tx: tx, river: s.river}
+	if err := change(ctx, writing); err != nil {
 		return err
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	for _, f := range writing.after {
+		f()
+	}
+	return nil
 }
 
 // Healthy fails if the store cannot be read, or if the latest transaction failed.

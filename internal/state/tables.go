@@ -29,6 +29,9 @@ type Table struct {
 	Revision int64
 	// Digest stands for all that the card depends on.
 	Digest string
+	// NeedsStats is set if the table needs new statistics as it stands, and not only
+	// after one of its actions has changed it.
+	NeedsStats bool
 	// Alerted is set from an alert that the table is critical until its recovery.
 	Alerted bool
 	// Tried holds a word for each job that is not to be repeated.
@@ -51,10 +54,10 @@ func (r Reader) Entries(ctx context.Context, source string) ([]Entry, error) {
 func (r Reader) Table(ctx context.Context, key fleet.Key) (*Table, error) {
 	return first(list(ctx, r.q, func(rows *sql.Rows, t *Table) error {
 		var tried string
-		err := rows.Scan(append(t.targets(), &t.Revision, &t.Digest, &t.Alerted, &tried, document{&t.Card}, moment{&t.AuditedAt})...)
+		err := rows.Scan(append(t.targets(), &t.Revision, &t.Digest, &t.NeedsStats, &t.Alerted, &tried, document{&t.Card}, moment{&t.AuditedAt})...)
 		t.Tried = strings.Fields(tried)
 		return err
-	}, "SELECT "+entryColumns+`, t.revision, t.digest, t.alerted, t.tried, c.body, s.audited_at FROM tables t
+	}, "SELECT "+entryColumns+`, t.revision, t.digest, t.needs_stats, t.alerted, t.tried, c.body, s.audited_at FROM tables t
 		LEFT JOIN cards c ON c.table_id = t.id LEFT JOIN summaries s ON s.table_id = t.id
 		WHERE t.source = $1 AND t.name = $2`, key.Source, key.Table))
 }
@@ -71,15 +74,16 @@ func (tx *Tx) DropTable(ctx context.Context, id int64) error {
 	return exec(ctx, tx.q, "DELETE FROM tables WHERE id = $1", id)
 }
 
-// SaveCard saves the table's Card, AuditedAt, Digest and Alerted under the next
-// revision, and adds to the history if the card's figures differ from the last.
+// SaveCard saves all but the table's Entry and Tried under the next revision, and
+// adds to the history if the card's figures differ from the last.
 func (tx *Tx) SaveCard(ctx context.Context, t *Table) error {
 	body, err := encode(t.Card)
 	if err != nil {
 		return err
 	}
 	t.Revision++
-	if err := exec(ctx, tx.q, "UPDATE tables SET revision = $2, digest = $3, alerted = $4 WHERE id = $1", t.ID, t.Revision, t.Digest, t.Alerted); err != nil {
+	if err := exec(ctx, tx.q, "UPDATE tables SET revision = $2, digest = $3, needs_stats = $4, alerted = $5 WHERE id = $1",
+		t.ID, t.Revision, t.Digest, t.NeedsStats, t.Alerted); err != nil {
 		return err
 	}
 	if err := exec(ctx, tx.q, "INSERT INTO cards VALUES ($1, $2) ON CONFLICT (table_id) DO UPDATE SET body = excluded.body", t.ID, body); err != nil {

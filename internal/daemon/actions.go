@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"slices"
+	"strings"
+
+	"statvet/internal/report"
+	"statvet/internal/state"
+	"statvet/stats"
+)
+
+// guarded reports whether an action needs a person's consent: it changes more than
+// statistics, or would do harm.
+func guarded(action stats.Action) bool { return action.Kind != stats.Analyze || action.Warning != "" }
+
+func anyGuarded(actions []stats.Action) bool { return slices.ContainsFunc(actions, guarded) }
+
+// unattended returns the table's actions that may run without consent.
+func unattended(table *state.Table) (actions []stats.Action) {
+	for _, action := range table.Card.Actions {
+		switch {
+		case !guarded(action):
+			actions = append(actions, action)
+		case action.Prerequisite, !table.NeedsStats:
+			return actions // what follows depends on it, or is only there because of it
+		}
+	}
+	return actions
+}
+
+// covers reports whether consent to some actions is consent to the others too: each
+// that is guarded was shown as such.
+func covers(shown, actions []stats.Action) bool {
+	return !slices.ContainsFunc(actions, func(action stats.Action) bool {
+		return guarded(action) && !slices.ContainsFunc(shown, func(seen stats.Action) bool { return seen.SQL == action.SQL && guarded(seen) })
+	})
+}
+
+func overlap(a, b []stats.Action) bool {
+	return slices.ContainsFunc(a, func(x stats.Action) bool {
+		return slices.ContainsFunc(b, func(y stats.Action) bool { return x.SQL == y.SQL })
+	})
+}
+
+// conclusive reports whether a scorecard tells what its table needs.
+func conclusive(card *stats.Scorecard) bool {
+	return !report.Unaudited(card) || card.Status != stats.Failed && len(card.Actions) > 0
+}
+
+func dataWord(card *stats.Scorecard) string {
+	return word(card.Location, card.Actual.RowsLow, card.Actual.RowsHigh, card.Actual.Bytes, card.Actual.Files)
+}
+
+// fingerprint stands for running the statements on the table's present data, in the
+// source's way. The same fingerprint would have the same outcome.
+func (s *source) fingerprint(card *stats.Scorecard, actions []stats.Action) string {
+	statements := make([]string, len(actions))
+	for i, action := range actions {
+		statements[i] = action.SQL
+	}
+	return dataWord(card) + word(s.runner, statements)
+}
+
+func sameData(job *state.Job, card *stats.Scorecard) bool {
+	return strings.HasPrefix(job.Fingerprint, dataWord(card))
+}
+
+// priority ranks a table's harm as River does: 1 goes first.
+func priority(card *stats.Scorecard) int {
+	switch severity := card.Severity(); {
+	case card.Has(stats.UnsafeBroadcast):
+		return 1
+	case severity == stats.Critical:
+		return 2
+	case severity == stats.Warning:
+		return 3
+	}
+	return 4
+}
+
+// consentReason says what approval would release.
+func consentReason(actions []stats.Action) string {
+	var warnings []string
+	for _, action := range actions {
+		if action.Warning != "" && !slices.Contains(warnings, action.Warning) {
+			warnings = append(warnings, action.Warning)
+		}
+	}
+	if !anyGuarded(actions) {
+		return "the source's jobs need approval"
+	}
+	return strings.TrimSpace("needs approval, because it does more than repair statistics. " + strings.Join(warnings, " "))
+}

@@ -1,0 +1,125 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"statvet/internal/executor"
+	"statvet/internal/state"
+)
+
+// statementError is a statement's failure, as opposed to the store's or an audit's.
+type statementError struct{ error }
+
+func (e statementError) Unwrap() error { return e.error }
+
+// execute runs the job's statements in order, and gives the budget back what did not start.
+func (r *jobRun) execute(ctx context.Context) error {
+	timeout := time.Duration(r.src.Analyze.Timeout)
+	timed, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var failure error
+	started, unspent := 0, r.job.ScanBytes
+	for i := 0; i < len(r.job.Actions) && failure == nil; i++ {
+		if failure = timed.Err(); failure != nil {
+			break
+		}
+		if failure = r.runStatement(timed, i); !errors.Is(failure, executor.ErrUnavailable) {
+			started, unspent = started+1, unspent-r.job.Actions[i].ScanBytes
+		}
+	}
+	if failure != nil && timed.Err() != nil && ctx.Err() == nil {
+		failure = fmt.Errorf("it ran longer than analyze.timeout, %s, and was cancelled", timeout)
+	}
+	err := r.change(ctx, func(ctx context.Context, tx *state.Tx, job *state.Job) error {
+		if job.Ran = failure == nil; started == 0 {
+			job.Attempts--
+		}
+		return tx.Charge(ctx, job.Source, job.StartedAt, -unspent)
+	})
+	if err != nil || failure == nil {
+		return err
+	}
+	return statementError{failure}
+}
+
+func (r *jobRun) runStatement(ctx context.Context, i int) error {
+	job, began := r.job, time.Now()
+	sql := job.Actions[i].SQL
+	// A later attempt may lack the first statements, so equal ones are counted from the end.
+	repeats := 0
+	for _, later := range job.Actions[i+1:] {
+		if later.SQL == sql {
+			repeats++
+		}
+	}
+	id := fmt.Sprintf("%d-%s", job.ID, word(job.Key, job.CreatedAt.UnixMilli(), job.Round, sql, repeats))
+	err := r.src.executor.Run(ctx, executor.Statement{SQL: sql, ID: id, Source: job.Source, Table: job.Table})
+	result := outcome(err == nil)
+	if errors.Is(err, executor.ErrUnavailable) {
+		result = "unavailable"
+	} else if err != nil && ctx.Err() != nil {
+		result = "cancelled"
+	}
+	r.metrics.statements.WithLabelValues(job.Source, result).Inc()
+	r.jobLog(job).Info("statement ended", "sql", sql, "result", result, "seconds", time.Since(began).Seconds())
+	return err
+}
+
+// outwaitEarlierAttempt sees to it that a statement which lost its client is over.
+// HiveServer2 ends it with the connection, and a command gets SIGTERM; both take a
+// moment. Trino would run it for minutes more.
+func (r *jobRun) outwaitEarlierAttempt(ctx context.Context) error {
+	if r.job.Attempts == 0 {
+		return nil
+	}
+	if r.src.executor != nil && r.src.Executor.Kind == "trino" {
+		if err := r.killTrinoQueries(ctx); err != nil {
+			return err
+		}
+	}
+	if r.crashed {
+		return sleep(ctx, 5*r.pulse)
+	}
+	return nil
+}
+
+var trinoOrphan = regexp.MustCompile(`statvet orphan (\w+)`)
+
+// killTrinoQueries ends the job's own queries. An executor returns no rows, so the
+// search fails with the ID of the query that it finds.
+func (r *jobRun) killTrinoQueries(ctx context.Context) error {
+	statements := make([]string, len(r.job.Actions))
+	for i, action := range r.job.Actions {
+		statements[i] = "'" + strings.ReplaceAll(action.SQL, "'", "''") + "'"
+	}
+	search := "SELECT fail('statvet orphan ' || query_id) IS NULL FROM system.runtime.queries WHERE source = 'statvet' AND \"user\" = current_user " +
+		"AND state NOT IN ('FINISHED', 'FAILED') AND query IN (" + strings.Join(statements, ", ") + ")"
+	run := func(sql string) error {
+		return r.src.executor.Run(ctx, executor.Statement{SQL: sql, Source: r.job.Source, Table: r.job.Table})
+	}
+	for {
+		err := run(search)
+		if err == nil {
+			return nil
+		}
+		found := trinoOrphan.FindStringSubmatch(err.Error())
+		if found == nil {
+			if errors.Is(err, executor.ErrUnavailable) || errors.Is(err, executor.ErrPassing) {
+				return statementError{fmt.Errorf("%w: %s", executor.ErrUnavailable, err.Error())}
+			}
+			r.jobLog(r.job).Warn("cannot tell whether Trino still runs the last attempt", "error", err)
+			return ctx.Err()
+		}
+		// If the user may not kill it, the loop waits until Trino gives it up.
+		err = run("CALL system.runtime.kill_query(query_id => '" + found[1] + "', message => 'statvet runs it again')")
+		r.jobLog(r.job).Info("Trino still ran the last attempt", "query", found[1], "killed", err == nil)
+		if err := sleep(ctx, r.pulse); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"statvet/internal/config"
+	"statvet/internal/fleet"
+	"statvet/internal/redact"
+	"statvet/internal/report"
+	"statvet/internal/state"
+	"statvet/stats"
+)
+
+func exportChore(export *config.Export, source string) string {
+	return "export " + word(export.Folder, export.Formats, export.Schedule.Spec, source)
+}
+
+func extension(format report.Format) string {
+	named := map[report.Format]string{report.Markdown: "md", report.Prometheus: "prom", report.Table: "txt", report.Detail: "detail.txt"}
+	return cmp.Or(named[format], string(format))
+}
+
+// scheduleExports waits for a source's first sweep, so that no export is empty for want of one.
+func (d *Daemon) scheduleExports(ctx context.Context, setup *setup, src *source) error {
+	for i := range setup.config.Exports {
+		export := &setup.config.Exports[i]
+		chore := exportChore(export, src.Name)
+		done, err := d.store.ChoreDone(ctx, chore)
+		if err != nil {
+			return err
+		}
+		if !done.IsZero() && export.Schedule.Next(done).After(d.now()) {
+			continue
+		}
+		stored, err := d.store.Source(ctx, src.Name)
+		if err == nil && !stored.Finished.IsZero() {
+			err = d.ensure(ctx, state.Task{Type: state.Export, Source: src.Name, Name: chore})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// export writes one source's scorecards. Until that works, the old files stay.
+func (d *Daemon) export(ctx context.Context, run state.Run) error {
+	setup := d.setup.Load()
+	src := setup.source(run.Source)
+	for i := range setup.config.Exports {
+		export := &setup.config.Exports[i]
+		if src == nil || exportChore(export, src.Name) != run.Name {
+			continue
+		}
+		scorecards, err := d.report(ctx, src)
+		if err != nil {
+			return err
+		}
+		err = d.writeExport(export, src, scorecards)
+		d.metrics.exports.WithLabelValues(outcome(err == nil)).Inc()
+		if err != nil {
+			d.Logger.Error("an export failed, and will be tried again", "source", src.Name, "error", err)
+			return state.Later(60 * d.pulse)
+		}
+		return d.finishChore(ctx, run.Name)
+	}
+	return nil // no longer configured
+}
+
+func (d *Daemon) report(ctx context.Context, src *source) (*stats.Report, error) {
+	stored, err := d.store.Source(ctx, src.Name)
+	if err != nil {
+		return nil, err
+	}
+	tables, _, err := d.store.Cards(ctx, []string{src.Name}, fleet.TableQuery{})
+	r := &stats.Report{SchemaVersion: stats.SchemaVersion, Tables: make([]stats.Scorecard, len(tables))}
+	for i := range tables {
+		r.Tables[i] = tables[i].Scorecard
+	}
+	if stored.Error != "" {
+		r.Errors = []stats.SourceError{{Target: redact.URL(src.Target.Reveal()), Message: stored.Error}}
+	}
+	return r, err
+}
+
+func (d *Daemon) writeExport(export *config.Export, src *source, scorecards *stats.Report) error {
+	err := os.MkdirAll(export.Folder, 0o755)
+	if err != nil {
+		return err
+	}
+	for _, name := range export.Formats {
+		format := report.Format(name)
+		path := filepath.Join(export.Folder, src.Name+"."+extension(format))
+		err = errors.Join(err, report.WriteFile(path, format, scorecards, report.Options{Subject: src.Name, Version: d.Version, Time: d.now()}))
+	}
+	return err
+}

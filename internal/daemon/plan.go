@@ -1,0 +1,164 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"statvet/internal/fleet"
+	"statvet/internal/state"
+	"statvet/stats"
+)
+
+// intent is the purpose of an audit.
+type intent int
+
+const (
+	// looking creates no job.
+	looking intent = iota
+	// routine creates a job unless the same one has been tried.
+	routine
+	// fixing creates one regardless, and puts it first.
+	fixing
+)
+
+// maxTried is more than the jobs that one state of a table can have.
+const maxTried = 8
+
+// review brings a table's open job into line with its new scorecard, and returns
+// it, or nil if there is none.
+func (d *Daemon) review(ctx context.Context, tx *state.Tx, src *source, table *state.Table, why intent) (*state.Job, error) {
+	job, err := tx.OpenJob(ctx, table.Key)
+	if err != nil || !conclusive(table.Card) || job != nil && (job.Admitted || job.Ran) {
+		return job, err // an admitted job audits for itself
+	}
+	if len(table.Card.Actions) == 0 && len(table.Tried) > 0 {
+		if err := tx.SetTried(ctx, table, nil); err != nil {
+			return nil, err
+		}
+	}
+	next := src.nextActions(table, why)
+	if job != nil {
+		before := word(job)
+		if anyGuarded(job.Actions) && !job.Approved && len(next) > 0 && !anyGuarded(next) {
+			d.end(tx, job, fleet.Obsolete, "a job that needs no consent goes first")
+		} else {
+			d.revise(tx, src, table, job)
+			job.Urgent = job.Urgent || why == fixing
+		}
+		if word(job) != before {
+			err = tx.SaveJob(ctx, job)
+		}
+		if err != nil || job.State.Open() {
+			return job, err
+		}
+	}
+	if len(next) == 0 {
+		return nil, nil
+	}
+	job = &state.Job{Job: fleet.Job{Key: table.Key, State: fleet.Queued, CreatedAt: d.now()}, Urgent: why == fixing}
+	src.assign(job, table.Card, next)
+	tx.After(func() {
+		d.jobLog(job).Info("job queued", "state", job.State, "severity", job.Severity, "scan_bytes", job.ScanBytes)
+	})
+	return job, tx.SaveJob(ctx, job)
+}
+
+// nextActions returns what a new job would run: what needs no consent, or once that
+// is done or has been tried, everything.
+func (s *source) nextActions(table *state.Table, why intent) []stats.Action {
+	if why == looking || s.excludes(table.Table) {
+		return nil
+	}
+	for _, actions := range [][]stats.Action{unattended(table), table.Card.Actions} {
+		if len(actions) > 0 && (why == fixing || !slices.Contains(table.Tried, s.fingerprint(table.Card, actions))) {
+			return actions
+		}
+	}
+	return nil
+}
+
+// revise gives an open job the statements that its table needs now, or ends it.
+func (d *Daemon) revise(tx *state.Tx, src *source, table *state.Table, job *state.Job) {
+	actions := unattended(table)
+	if anyGuarded(job.Actions) {
+		actions = table.Card.Actions
+	}
+	switch {
+	case src.excludes(table.Table):
+		d.end(tx, job, fleet.Cancelled, "the table is now in analyze.exclude")
+	case len(actions) == 0 && job.Attempts > 0:
+		job.ScoreAfter = table.Card.Score
+		d.end(tx, job, fleet.Succeeded, "its last attempt was cut short, and had healed the table")
+	case len(table.Card.Actions) == 0:
+		d.end(tx, job, fleet.Obsolete, "the table no longer needs it")
+	case len(actions) == 0, !covers(job.Actions, actions), !job.Approved && anyGuarded(job.Actions) && !anyGuarded(actions):
+		// What a person approves is always what the job's ID was shown with.
+		d.end(tx, job, fleet.Obsolete, "the table now needs other statements")
+	default:
+		src.assign(job, table.Card, actions)
+	}
+}
+
+// assign sets a job's statements, its place in the queue, and whether it awaits approval.
+func (s *source) assign(job *state.Job, card *stats.Scorecard, actions []stats.Action) {
+	job.Actions, job.Fingerprint, job.Location = actions, s.fingerprint(card, actions), card.Location
+	job.Severity, job.Priority, job.Changed, job.ScanBytes = card.Severity(), priority(card), card.Changed, 0
+	for _, action := range actions {
+		job.ScanBytes += action.ScanBytes
+	}
+	if job.Attempts == 0 {
+		job.ScoreBefore = card.Score
+	}
+	s.gate(job)
+}
+
+func (s *source) gate(job *state.Job) {
+	if !job.Approved && (s.Analyze.Approval || anyGuarded(job.Actions)) {
+		job.State, job.Reason, job.Admitted = fleet.AwaitingApproval, consentReason(job.Actions), false
+	} else if job.State == fleet.AwaitingApproval {
+		job.State, job.Reason = fleet.Queued, ""
+	}
+}
+
+func (d *Daemon) jobLog(job *state.Job) *slog.Logger {
+	return d.Logger.With("job", job.ID, "source", job.Source, "table", job.Table)
+}
+
+// end gives a job its last state. The caller saves it.
+func (d *Daemon) end(tx *state.Tx, job *state.Job, last fleet.JobState, reason string) {
+	job.State, job.Reason, job.FinishedAt = last, reason, d.now()
+	tx.After(func() {
+		level := slog.LevelInfo
+		if last == fleet.Failed || last == fleet.Ineffective {
+			level = slog.LevelWarn
+		}
+		d.metrics.jobs.WithLabelValues(job.Source, string(last)).Inc()
+		d.jobLog(job).Log(context.Background(), level, "job ended", "state", last, "reason", reason,
+			"score_before", logged(job.ScoreBefore), "score_after", logged(job.ScoreAfter))
+	})
+}
+
+func logged(score stats.Opt[int]) any {
+	if score.Known {
+		return score.Value
+	}
+	return nil
+}
+
+// hold keeps sweeps from creating jobs with these fingerprints.
+func hold(ctx context.Context, tx *state.Tx, key fleet.Key, fingerprints ...string) error {
+	table, err := tx.Table(ctx, key)
+	if table == nil {
+		return err
+	}
+	tried := slices.DeleteFunc(table.Tried, func(old string) bool { return slices.Contains(fingerprints, old) })
+	tried = append(tried, fingerprints...)
+	return tx.SetTried(ctx, table, tried[max(len(tried)-maxTried, 0):])
+}
+
+// endAndHold ends a job that is not to be repeated on the same data.
+func (d *Daemon) endAndHold(ctx context.Context, tx *state.Tx, job *state.Job, last fleet.JobState, reason string) error {
+	d.end(tx, job, last, reason)
+	return hold(ctx, tx, job.Key, job.Fingerprint)
+}

@@ -1,0 +1,195 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"statvet/internal/fleet"
+	"statvet/internal/state"
+)
+
+const interruptedReason = "it was interrupted, and will resume"
+
+var (
+	// errLost means that the job has ended, or that another worker has it. It is a
+	// conflict, and no fault of the store.
+	errLost      = fmt.Errorf("%w: the job is no longer this worker's", fleet.ErrConflict)
+	errCancelled = errors.New("cancelled on request")
+)
+
+// jobRun is one worker's turn at a job.
+type jobRun struct {
+	*Daemon
+	src *source
+	job *state.Job
+	// crashed is set if the last worker's turn never ended.
+	crashed bool
+}
+
+func (d *Daemon) runJob(ctx context.Context, src *source, run state.Run) error {
+	r := &jobRun{Daemon: d, src: src}
+	if err := r.take(ctx, run); err != nil || r.job == nil {
+		return err
+	}
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go d.watch(watched, r.job.ID, r.job.Claim, stop)
+	err := r.attempt(watched)
+	if err != nil && watched.Err() != nil {
+		err = context.Cause(watched)
+	}
+	if err != nil {
+		err = r.conclude(ctx, err)
+	}
+	if errors.Is(err, errLost) {
+		return nil
+	}
+	return err
+}
+
+// take claims the task's job, unless that has moved on.
+func (r *jobRun) take(ctx context.Context, run state.Run) error {
+	return r.store.Update(ctx, func(ctx context.Context, tx *state.Tx) error {
+		job, err := tx.Job(ctx, run.ID)
+		switch {
+		case errors.Is(err, fleet.ErrNotFound), err == nil && (!job.Admitted || job.TaskID != run.TaskID):
+			return nil
+		case err != nil:
+		case job.Cancelled:
+			err = r.endAndHold(ctx, tx, job, fleet.Cancelled, errCancelled.Error())
+		case run.Crashes >= maxCrashes:
+			err = r.endAndHold(ctx, tx, job, fleet.Failed, fmt.Sprintf("the daemon died %d times while it ran", run.Crashes))
+		default:
+			r.job, r.crashed = job, job.State == fleet.Running
+			job.State, job.Reason = fleet.Running, ""
+			job.Claim++
+		}
+		if err != nil {
+			return err
+		}
+		return tx.SaveJob(ctx, job)
+	})
+}
+
+// watch stops a run whose job was cancelled or taken over, on whichever replica.
+func (d *Daemon) watch(ctx context.Context, id int64, claim int, stop context.CancelCauseFunc) {
+	for sleep(ctx, d.pulse) == nil {
+		switch job, err := d.store.Job(ctx, id); {
+		case err != nil: // the lease decides how long a run may go on without the store
+		case job.Claim != claim || job.State != fleet.Running:
+			stop(errLost)
+		case job.Cancelled:
+			stop(errCancelled)
+		}
+	}
+}
+
+// changeIn lets change alter the job, if it is still this run's, and saves it.
+func (r *jobRun) changeIn(ctx context.Context, tx *state.Tx, change func(job *state.Job) error) error {
+	job, err := tx.Job(ctx, r.job.ID)
+	if err != nil {
+		return err
+	}
+	if job.Claim != r.job.Claim || job.State != fleet.Running {
+		return errLost
+	}
+	if err = change(job); err == nil && job.Cancelled && job.State.Open() && !job.Ran {
+		err = r.endAndHold(ctx, tx, job, fleet.Cancelled, errCancelled.Error())
+	}
+	if err != nil {
+		return err
+	}
+	tx.After(func() { r.job = job })
+	return tx.SaveJob(ctx, job)
+}
+
+// change is changeIn with a transaction of its own.
+func (r *jobRun) change(ctx context.Context, change func(ctx context.Context, tx *state.Tx, job *state.Job) error) error {
+	return r.store.Update(ctx, func(ctx context.Context, tx *state.Tx) error {
+		return r.changeIn(ctx, tx, func(job *state.Job) error { return change(ctx, tx, job) })
+	})
+}
+
+// step decides on a job by a fresh scorecard.
+type step func(ctx context.Context, tx *state.Tx, table *state.Table, job *state.Job) error
+
+// afterAudit audits the job's table, and takes the step if the audit was conclusive.
+func (r *jobRun) afterAudit(ctx context.Context, next step) error {
+	var unclear error
+	err := r.inspect(ctx, r.src, r.job.Key, inspection{patient: true, then: func(ctx context.Context, tx *state.Tx, table *state.Table) error {
+		if !conclusive(table.Card) {
+			unclear = fmt.Errorf("%w: %s", errAway, table.Card.Reason)
+			return nil
+		}
+		return r.changeIn(ctx, tx, func(job *state.Job) error {
+			job.Stalls = 0
+			return next(ctx, tx, table, job)
+		})
+	}})
+	return errors.Join(err, unclear)
+}
+
+// attempt takes the job as far as it can: an audit, the statements, and an audit again.
+func (r *jobRun) attempt(ctx context.Context) error {
+	if !r.job.Ran {
+		if err := r.outwaitEarlierAttempt(ctx); err != nil {
+			return err
+		}
+		if err := r.afterAudit(ctx, r.begin); err != nil || r.job.State != fleet.Running {
+			return err
+		}
+		if err := r.execute(ctx); err != nil {
+			return err
+		}
+	}
+	return r.afterAudit(ctx, r.judge)
+}
+
+// begin checks the rules once more, now that the statements and their cost are final.
+func (r *jobRun) begin(ctx context.Context, tx *state.Tx, table *state.Table, job *state.Job) error {
+	if r.revise(tx, r.src, table, job); job.State != fleet.Running || job.Cancelled {
+		return nil
+	}
+	allowed, err := r.allowance(ctx, tx.Reader, r.src)
+	if err != nil {
+		return err
+	}
+	if job.NotBefore = (time.Time{}); allowed.obstacle(job) != "" {
+		requeue(job, time.Time{}, "")
+		return nil
+	}
+	if job.StartedAt = r.now(); r.src.Analyze.DryRun {
+		return r.endAndHold(ctx, tx, job, fleet.DryRun, "analyze.dry_run is set, so nothing was run")
+	}
+	job.Attempts++
+	tx.After(func() { r.jobLog(job).Info("job started", "attempt", job.Attempts, "statements", len(job.Actions)) })
+	return tx.Charge(ctx, job.Source, job.StartedAt, job.ScanBytes)
+}
+
+// judge ends a job whose statements have run.
+func (r *jobRun) judge(ctx context.Context, tx *state.Tx, table *state.Table, job *state.Job) error {
+	card, left := table.Card, unattended(table)
+	if anyGuarded(job.Actions) {
+		left = card.Actions
+	}
+	job.ScoreAfter = card.Score
+	verdict := fleet.Ineffective
+	if card.Score.Value > job.ScoreBefore.Value || card.Severity().Rank() < job.Severity.Rank() {
+		verdict = fleet.Succeeded
+	}
+	switch {
+	case len(left) == 0:
+		r.end(tx, job, fleet.Succeeded, "")
+		return nil
+	case !sameData(job, card):
+		r.end(tx, job, verdict, "the table changed while the job ran, and needs another")
+		return nil
+	case !overlap(left, job.Actions):
+		// The hold keeps two statements that undo each other from taking turns.
+		return r.endAndHold(ctx, tx, job, fleet.Succeeded, "the table now needs other statements")
+	}
+	r.end(tx, job, verdict, "the statements ran, and the table still needs them; they are not repeated until it changes")
+	return hold(ctx, tx, job.Key, job.Fingerprint, r.src.fingerprint(card, left))
+}

@@ -1,0 +1,118 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"statvet/internal/audit"
+	"statvet/internal/config"
+	"statvet/internal/executor"
+	"statvet/internal/observe"
+	"statvet/internal/redact"
+)
+
+// source is a configured source with its auditor, its executor and its connection.
+type source struct {
+	*config.Source
+	auditor *audit.Auditor
+	// executor is nil where jobs are only shown.
+	executor executor.Executor
+	// salt stands for the build and the audit's settings, runner for the way that
+	// statements are run, and settings for all that a sweep depends on.
+	salt, runner, settings string
+	// announced is set once the store has seen these settings.
+	announced atomic.Bool
+
+	mutex   sync.Mutex
+	opened  *audit.Source
+	users   int
+	retired bool
+	counted observe.Counters
+}
+
+// word returns a short digest. Secrets among the parts are left out of it.
+func word(parts ...any) string {
+	text, err := json.Marshal(parts)
+	if err != nil {
+		text = fmt.Append(nil, parts...) // a number that is not one
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:10])
+}
+
+func (d *Daemon) newSource(c *config.Config, s *config.Source) (*source, error) {
+	opts := c.AuditOptions(s)
+	opts.Cache = d.store.Footers()
+	auditor, err := audit.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{Source: s, auditor: auditor}
+	if s.Executor != nil {
+		if src.executor, err = d.newExecutor(s.Executor, s.Engine); err != nil {
+			return nil, err
+		}
+	}
+	auditing := *s
+	auditing.Tables, auditing.Schedule, auditing.Executor, auditing.Analyze = nil, config.Schedule{}, nil, config.Analyze{}
+	src.salt = word(d.Build, redact.URL(s.Target.Reveal()), auditing, c.Policy)
+	src.runner = word(s.Executor, s.Analyze.Timeout, s.Analyze.DryRun)
+	src.settings = word(src.salt, src.runner, s.Tables, s.Analyze.Exclude, s.Analyze.Approval)
+	return src, nil
+}
+
+// use lends the open target to f. It opens it on first need, so that a catalog that
+// is down keeps nothing else from starting.
+func (s *source) use(ctx context.Context, f func(*audit.Source) error) (err error) {
+	s.mutex.Lock()
+	if s.opened == nil {
+		s.opened, err = s.auditor.Open(ctx, s.Target.Reveal())
+	}
+	opened := s.opened
+	s.users++
+	s.mutex.Unlock()
+	defer s.release(1, false)
+	if err != nil {
+		return err
+	}
+	return f(opened)
+}
+
+// retire closes the target as soon as nothing uses it.
+func (s *source) retire() { s.release(0, true) }
+
+func (s *source) release(users int, retire bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.users, s.retired = s.users-users, s.retired || retire
+	if s.retired && s.users == 0 && s.opened != nil {
+		_ = s.opened.Close() // it only read
+		s.opened = nil
+	}
+}
+
+// newReads returns the auditor's counts since the last call.
+func (s *source) newReads() (footers, cacheHits int64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	before := s.counted
+	s.counted = s.auditor.Counters()
+	return s.counted.FootersRead - before.FootersRead, s.counted.CacheHits - before.CacheHits
+}
+
+func matchesAny(patterns []string, table string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return audit.Match(pattern, table) })
+}
+
+func (s *source) watches(table string) bool { return len(s.Tables) == 0 || matchesAny(s.Tables, table) }
+
+func (s *source) excludes(table string) bool { return matchesAny(s.Analyze.Exclude, table) }
+
+// runsJobs reports whether the source's jobs can ever start.
+func (s *source) runsJobs() bool { return s.executor != nil || s.Analyze.DryRun }
