@@ -53,7 +53,9 @@ func (r *Router) Grant(folder string, properties map[string]string, renew func(c
 		return
 	}
 	authority, _ := location.Authority(folder)
-	open := func(ctx context.Context, p remote.Properties) (remote.Bucket, error) { return service.Open(ctx, authority, p) }
+	open := func(ctx context.Context, p remote.Properties) (remote.Bucket, error) {
+		return service.Open(ctx, authority, p)
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.grants[canonical(folder)] = &grant{open: open, renew: renew, own: r.secrets, properties: properties}

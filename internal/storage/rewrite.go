@@ -41,7 +41,9 @@ func parseRewrites(p remote.Properties) ([]rewrite, error) {
 	return rules, nil
 }
 
-func isRewriteKey(key string) bool { return key == RewriteKey || strings.HasPrefix(key, RewriteKey+".") }
+func isRewriteKey(key string) bool {
+	return key == RewriteKey || strings.HasPrefix(key, RewriteKey+".")
+}
 
 func parseRewrite(text string) (rewrite, error) {
 	m := rewriteRule.FindStringSubmatch(text)

@@ -157,6 +157,8 @@ func failure(err error) error {
 		return &remote.Error{Kind: remote.Denied, Message: "permission denied"}
 	case errors.Is(err, fs.ErrInvalid):
 		return &remote.Error{Message: "not a valid path in HDFS"}
+	case err.Error() == "unexpected sequence number": // how the library reports a refused handshake
+		return &remote.Error{Kind: remote.Unreachable, Message: "the namenode refused the connection; if it wants Kerberos, set HADOOP_CONF_DIR to the cluster's configuration"}
 	case !errors.As(err, &exception):
 		return remote.NetworkError(err)
 	}

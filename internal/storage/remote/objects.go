@@ -109,7 +109,9 @@ func (o Objects) findMarker(ctx context.Context, prefix string) error {
 }
 
 // absent includes a denial, since access to a folder does not extend to the keys beside it.
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) }
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+}
 
 func file(path string, object Object) stats.File {
 	return stats.File{Path: path, Size: object.Size, Modified: object.Modified, Version: object.Version}
