@@ -29,7 +29,7 @@ type Log struct {
 	// Path is the one file, or the rolling folder.
 	Path  string
 	Parts []stats.File
-	// Running is set while the names say that the application has not ended.
+	// Running is set unless the names say that the application has ended.
 	Running bool
 	// Gaps says which events the files lack.
 	Gaps []string
@@ -38,21 +38,20 @@ type Log struct {
 // IsRolling reports whether a folder is named as a rolling log is.
 func IsRolling(folder string) bool { return strings.HasPrefix(path.Base(folder), rollingPrefix) }
 
-// Find lists the files of the log at a file or a rolling folder.
-func Find(ctx context.Context, store stats.Storage, file stats.File) (*Log, error) {
-	if !file.Dir {
-		return &Log{Path: file.Path, Parts: []stats.File{file}, Running: strings.HasSuffix(file.Path, runningSuffix)}, nil
-	}
-	children, err := store.ReadDir(ctx, file.Path)
-	if err != nil {
-		return nil, err
-	}
-	log := &Log{Path: file.Path}
+// Single is the log that is one file.
+func Single(file stats.File) *Log {
+	return &Log{Path: file.Path, Parts: []stats.File{file}, Running: strings.HasSuffix(file.Path, runningSuffix)}
+}
+
+// Rolling is the log in a folder with these children.
+func Rolling(folder string, children []stats.File) (*Log, error) {
+	log := &Log{Path: folder, Running: true}
 	for _, child := range children {
-		name := path.Base(child.Path)
-		log.Running = log.Running || strings.HasPrefix(name, statusPrefix) && strings.HasSuffix(name, runningSuffix)
-		// A part in progress is a compaction that the history server has not finished.
-		if !child.Dir && partName.MatchString(name) && !strings.HasSuffix(name, runningSuffix) {
+		switch name := path.Base(child.Path); {
+		case child.Dir, strings.HasSuffix(name, runningSuffix): // a part in progress is an unfinished compaction
+		case strings.HasPrefix(name, statusPrefix):
+			log.Running = false
+		case partName.MatchString(name):
 			log.Parts = append(log.Parts, child)
 		}
 	}

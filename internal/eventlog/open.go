@@ -43,7 +43,11 @@ func Open(ctx context.Context, store stats.Storage, path string) (*Input, error)
 		return nil, err
 	}
 	if file.Dir {
-		folder, err := Find(ctx, store, file)
+		children, err := store.ReadDir(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		folder, err := Rolling(path, children)
 		return &Input{IsLog: true, folder: folder, store: store}, err
 	}
 	ranges, err := store.Open(ctx, path)

@@ -164,7 +164,7 @@ func (in *input) derive(standIn int64, cluster memory.Cluster, equi bool) {
 	}
 	if measured := in.MeasuredBroadcastBytes; measured.Known {
 		m.BroadcastBytes, m.BudgetBytes = measured, stats.Some(cluster.Budget())
-		m.Exceeds = cluster.Exceeds(memory.Relation{Rows: in.MeasuredRows.Value, RowBytes: measured.Value})
+		m.Exceeds = cluster.Exceeds(memory.Relation{Rows: max(1, in.MeasuredRows.Value), RowBytes: measured.Value})
 	}
 	in.audited = a
 }
