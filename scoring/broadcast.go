@@ -50,9 +50,14 @@ func (j *judge) reportUnsafe() {
 // needFreshSize asks for the statistics behind Planner.FreshBytes, unless the
 // columns that are asked for already explain the difference.
 func (j *judge) needFreshSize() {
-	if j.Table.Format == stats.FormatHive && len(j.result.Needs.Columns) == 0 {
+	if (j.analyzed() || j.Table.Log != nil && j.overridden()) && len(j.result.Needs.Columns) == 0 {
 		j.result.Needs.Table = true
 	}
+}
+
+// analyzed reports whether Spark's ANALYZE is what sizes the table.
+func (j *judge) analyzed() bool {
+	return j.Table.Format == stats.FormatHive || j.Table.Format == stats.FormatHudi && !j.Table.ByPath
 }
 
 // unsafeAdvice says what helps where right statistics still invite the broadcast.
@@ -61,7 +66,7 @@ func (j *judge) unsafeAdvice() string {
 	switch {
 	case j.Table.Snapshot != nil:
 		advice = "No statistics can prevent this: Spark sizes an Iceberg table by default column widths, 20 bytes for any string."
-	case j.CostBased && j.Table.Format == stats.FormatHive:
+	case j.CostBased && j.analyzed():
 		advice = "ANALYZE cannot prevent this: Spark's row width leaves out the hash table, padding and the contents of nested columns."
 	}
 	advice += " Select only the columns that the join needs, hint the join with /*+ MERGE(table) */"
@@ -69,7 +74,7 @@ func (j *judge) unsafeAdvice() string {
 		advice += ", set spark.sql.autoBroadcastJoinThreshold below " + fmt.Sprint(limit)
 	}
 	advice += ", or give the driver and executors more memory."
-	if !j.CostBased && j.Table.Format == stats.FormatHive {
+	if !j.CostBased && j.analyzed() {
 		advice += " With spark.sql.cbo.enabled=true and column statistics, Spark plans with the mean length of each string."
 	}
 	return advice

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"statvet/internal/engine"
 	"statvet/internal/human"
 	"statvet/stats"
 )
@@ -28,6 +29,9 @@ func (j *judge) tableTruth() truth {
 	}
 	for _, group := range j.Inventory.Groups {
 		t.analyzeBytes += group.AnalyzeBytes
+	}
+	if j.Table.Log != nil {
+		t.bytes.Value, t.analyzeBytes = engine.SizeRange(j.Table, j.Inventory)
 	}
 	return t
 }

@@ -23,7 +23,7 @@ func (j *judge) judgeIceberg() {
 		return
 	}
 	j.judgeSummary(snapshot)
-	j.judgeManifests()
+	j.judgeEntries("The manifests disagree")
 	j.judgeDeletes(snapshot)
 	// Hive and Impala keep an Iceberg table's column statistics in forms of their own.
 	if j.Engine == stats.Spark || j.Engine == stats.Trino {
@@ -71,7 +71,8 @@ func (j *judge) judgeSummary(s *stats.Snapshot) {
 	j.report(f, loss{stats.Consistency: corruptPoints})
 }
 
-func (j *judge) judgeManifests() {
+// judgeEntries reports files that are not as the table's metadata describes them.
+func (j *judge) judgeEntries(disagree string) {
 	mismatches := j.Observation.Mismatches
 	if len(mismatches) == 0 {
 		return
@@ -85,8 +86,8 @@ func (j *judge) judgeManifests() {
 		f.Files = append(f.Files, mismatch.Path)
 		bytes += mismatch.Bytes
 	}
-	f.Message = fmt.Sprintf("The manifests disagree with %s, such as %s: %s.",
-		human.Count(len(mismatches), "data file"), mismatches[0].Path, mismatches[0].Detail)
+	f.Message = fmt.Sprintf("%s with %s, such as %s: %s.",
+		disagree, human.Count(len(mismatches), "data file"), mismatches[0].Path, mismatches[0].Detail)
 	share := math.Min(1, float64(bytes)/float64(max(1, j.Actual.Bytes.Value)))
 	j.report(f, loss{stats.Consistency: 50 + 50*share})
 }

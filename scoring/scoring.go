@@ -74,11 +74,16 @@ func Score(in Input, policy Policy) Result {
 	switch {
 	case in.Table.Snapshot != nil:
 		j.judgeIceberg()
+	case in.Table.Log != nil:
+		j.judgeLogged()
 	case in.Table.Format == stats.FormatHive:
 		j.judgeMetastore()
 	}
 	if in.Engine == stats.Spark {
 		j.judgeBroadcast()
+	}
+	if in.Table.Log != nil {
+		j.adviseOnOverride()
 	}
 	return j.finish()
 }

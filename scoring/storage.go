@@ -33,7 +33,9 @@ func (j *judge) judgeStorage() {
 		missing.Advice = "Check that this machine sees the same storage as the engine. If it does, restore the folder or point the catalog at the right one."
 	}
 	j.reportProblems(problems, float64(len(j.Inventory.Groups)), missing)
-	j.judgeUnregistered()
+	if j.Table.Log == nil {
+		j.judgeUnregistered("If these partitions were dropped on purpose, move their folders away rather than register them.")
+	}
 }
 
 // reportProblems completes the finding with the problems that have its code.
@@ -66,7 +68,7 @@ func (j *judge) reportProblems(problems []stats.Problem, among float64, f stats.
 	j.report(f, loss{stats.Consistency: 50 + 50*count/max(count, among)})
 }
 
-func (j *judge) judgeUnregistered() {
+func (j *judge) judgeUnregistered(advice string) {
 	if len(j.Inventory.Unregistered) == 0 {
 		return
 	}
@@ -82,6 +84,6 @@ func (j *judge) judgeUnregistered() {
 		Code: stats.PartitionUnregistered, Severity: stats.Warning, Partitions: names,
 		Message: fmt.Sprintf("Queries miss %s in %s that the catalog does not list: %s.",
 			human.Bytes(bytes), human.Count(len(names), "partition folder"), human.List(names, ", ")),
-		Advice: "If these partitions were dropped on purpose, move their folders away rather than register them.",
+		Advice: advice,
 	}, loss{stats.Consistency: 25 + 75*share})
 }

@@ -52,6 +52,12 @@ func (j *judge) judgeTableClaim(points float64, coversPartitions bool) {
 	if coversPartitions {
 		j.applies(stats.Representativeness)
 	}
+	j.judgeTableValues(t)
+	j.judgeTablePresence(t, points, coversPartitions)
+	j.judgeTableChange(t, coversPartitions)
+}
+
+func (j *judge) judgeTableValues(t truth) {
 	if faults := impossible(j.claim, t); len(faults) > 0 {
 		j.result.Needs.Table = true
 		j.report(stats.Finding{
@@ -59,8 +65,6 @@ func (j *judge) judgeTableClaim(points float64, coversPartitions bool) {
 			Message: fmt.Sprintf("Impossible values in %s: %s.", j.source, human.List(faults, "; ")),
 		}, loss{stats.Consistency: corruptPoints})
 	}
-	j.judgeTablePresence(t, points, coversPartitions)
-	j.judgeTableChange(t, coversPartitions)
 }
 
 // unloadable reports Spark keys on which Spark itself fails, ANALYZE included.

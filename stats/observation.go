@@ -24,14 +24,20 @@ type DataFile struct {
 	Group int
 	// Foreign marks a file that is not Parquet by declaration, so has no footer to read.
 	Foreign bool
+	// Amended marks a Hudi base file whose rows log files may change or delete.
+	Amended bool
 	// Entry is set for table formats that describe each file.
 	Entry *Entry
 }
 
-// Entry is what a manifest says about a data file. The file's Size is the manifest's too.
+// Entry is what a manifest or a Delta log says about a data file. The file's Size is from there too.
 type Entry struct {
 	Rows        int64
 	DeletedRows int64
+	// Uncounted marks an entry without a row count. Rows is 0 until the footer is read.
+	Uncounted bool
+	// Statistics holds a Delta file's statistics, as the JSON that the log has.
+	Statistics string
 	// Nulls holds the null counts of top-level columns, in the order of the table's Columns.
 	Nulls []Opt[int64]
 }

@@ -66,3 +66,18 @@ type SnapshotStatistics struct {
 	// Err is set when the file is missing or unreadable.
 	Err error
 }
+
+// Log is what a Delta table's log or a Hudi table's timeline says about its current state.
+type Log struct {
+	// Version is Delta's version or Hudi's last instant, and empty for a Hudi table
+	// that was never written to.
+	Version string
+	// Bytes is the size of the live files. MergeFiles and MergeBytes are the part of
+	// them that Hudi's merge-on-read log files make up.
+	Bytes, MergeFiles, MergeBytes int64
+	// Rows sums the row counts in a Delta log, before deletes; unknown if a file has none.
+	Rows Opt[int64]
+	// DeletedRows is the number of rows that deletion vectors remove; unknown if one
+	// could not be read.
+	DeletedRows Opt[int64]
+}

@@ -56,6 +56,8 @@ type Table struct {
 	Partitions []Partition
 	// Snapshot is set for Iceberg tables.
 	Snapshot *Snapshot
+	// Log is set for Delta and Hudi tables.
+	Log *Log
 }
 
 // FullName is "db.table", or the bare name of a table without a database.

@@ -18,6 +18,8 @@ func actual(v *view, observation *stats.Observation, readableRows int64) stats.A
 	var a stats.Actual
 	if v.table.Snapshot != nil {
 		a = icebergRows(v.table.Snapshot, observation)
+	} else if v.table.Format == stats.FormatDelta {
+		a = deltaRows(v.table.Log, observation, readableRows)
 	} else if observation.Rows.Known && !incomplete && !unreachable {
 		a = footerRows(observation)
 	} else if readableRows > 0 {
@@ -59,10 +61,32 @@ func icebergRows(s *stats.Snapshot, o *stats.Observation) stats.Actual {
 	return a
 }
 
+// deltaRows subtracts the deletion vectors from the rows in the footers, or from
+// those in the log where not all footers were read.
+func deltaRows(log *stats.Log, o *stats.Observation, readableRows int64) stats.Actual {
+	a := footerRows(o)
+	switch {
+	case o.Rows.Known && !o.Sampled:
+	case log.Rows.Known:
+		a = stats.Actual{Rows: log.Rows, RowsBasis: stats.RowsExact, RowsLow: log.Rows, RowsHigh: log.Rows}
+	case !o.Rows.Known && log.DeletedRows.Known:
+		return stats.Actual{RowsLow: stats.Some(max(0, readableRows-log.DeletedRows.Value))}
+	case !o.Rows.Known:
+		return stats.Actual{}
+	}
+	if !log.DeletedRows.Known {
+		return stats.Actual{RowsBasis: stats.RowsRange, RowsLow: stats.Some[int64](0), RowsHigh: a.RowsHigh}
+	}
+	for _, rows := range []*stats.Opt[int64]{&a.Rows, &a.RowsLow, &a.RowsHigh} {
+		rows.Value = max(0, rows.Value-log.DeletedRows.Value)
+	}
+	return a
+}
+
 // likelyRows picks one count from a range: an equality delete usually removes one row.
 func likelyRows(table *stats.Table, a stats.Actual) int64 {
 	if a.Rows.Known || table.Snapshot == nil {
-		return a.Rows.Value
+		return a.Rows.Or(a.RowsHigh.Value)
 	}
 	return max(a.RowsLow.Value, a.RowsHigh.Value-table.Snapshot.EqualityDeletes)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ func (a *Auditor) newHash(table *stats.Table) hash.Hash {
 	h, o := sha256.New(), &a.opts
 	fmt.Fprintln(h, o.Engine, *a.spark, o.JoinKeys, o.Columns, o.SampleBytes, o.BroadcastBudget, o.MaxFooters, o.Policy, o.IcebergCatalog)
 	described := *table
-	described.Claims, described.Partitions, described.Snapshot = stats.Claims{}, nil, nil
+	described.Claims, described.Partitions, described.Snapshot, described.Log = stats.Claims{}, nil, nil, nil
 	fmt.Fprintln(h, described)
 	return h
 }
@@ -72,11 +73,18 @@ func listSnapshotFolder(ctx context.Context, storage stats.Storage, table *stats
 		f.paths, f.versions[file.Path] = append(f.paths, file.Path), string(appendVersion(nil, &file))
 	})
 	f.complete = f.complete && err == nil
+	slices.Sort(f.paths)
 	return f
 }
 
 func (a *Auditor) folderDigest(table *stats.Table, folder *snapshotFolder) string {
 	h := a.newHash(table)
+	if isLogged(table) {
+		fmt.Fprintln(h, table.Claims.Hive, table.Claims.Spark)
+		for i := range table.Partitions {
+			fmt.Fprintln(h, table.Partitions[i].Location)
+		}
+	}
 	for _, path := range folder.paths {
 		_, _ = io.WriteString(h, path+folder.versions[path])
 	}
@@ -91,8 +99,10 @@ func (f *snapshotFolder) stamp(inventory *stats.Inventory) {
 	}
 	for i := range inventory.Files {
 		file := &inventory.Files[i]
-		if _, inside := location.Rel(f.dir, file.Path); inside {
-			file.Version = "listed" + f.versions[file.Path]
+		if version, listed := f.versions[file.Path]; listed {
+			file.Version = "listed" + version
+		} else if _, inside := location.Rel(f.dir, file.Path); inside {
+			file.Version = ""
 		}
 	}
 }

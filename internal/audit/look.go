@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ type view struct {
 	inventory *stats.Inventory
 	// digest covers both as they were read, and the settings.
 	digest string
+	// state covers them too where digest stands for a listing, or was not taken.
+	state string
 }
 
 func (s *visit) unchanged(v *view) bool { return s.earlier != "" && v.digest == s.earlier }
@@ -25,6 +28,9 @@ func (s *visit) look(ctx context.Context, described *stats.Table) (*view, error)
 	v := &view{table: &table}
 	if table.Format == stats.FormatIceberg {
 		return v, s.lookAtIceberg(ctx, v)
+	}
+	if isLogged(&table) {
+		return v, s.lookAtLogged(ctx, v)
 	}
 	err := s.catalog.load(ctx, &table)
 	if err != nil {
@@ -55,12 +61,16 @@ func (s *visit) lookAtIceberg(ctx context.Context, v *view) (err error) {
 }
 
 // doubtful reports whether a writer at work could explain the result. An Iceberg
-// snapshot never changes, but its files go when it expires.
+// snapshot never changes, but its files go when it expires; so do a Delta table's
+// log and a Hudi table's instants.
 func doubtful(result *Result, err error) bool {
 	card := &result.Card
 	switch {
 	case card.Format == stats.FormatIceberg:
 		return card.Faulted
+	case card.Format == stats.FormatDelta, card.Format == stats.FormatHudi:
+		// The metastore hears of a commit a moment after it is made.
+		return card.Faulted && !errors.Is(err, errors.ErrUnsupported) || card.Has(stats.PartitionUnregistered) || result.Needs.Table
 	case err != nil:
 		return false
 	case card.Format == stats.FormatParquet:
@@ -73,7 +83,7 @@ func doubtful(result *Result, err error) bool {
 
 // lookAgain returns the table's present state, or nil if that is the earlier one.
 func (s *visit) lookAgain(ctx context.Context, table *stats.Table, earlier *view) (*view, error) {
-	if table.Format != stats.FormatIceberg {
+	if table.Format != stats.FormatIceberg && earlier.inventory != nil {
 		s.auditor.settle(ctx, earlier.inventory)
 	}
 	fresh, err := s.catalog.reload(ctx, table)
@@ -84,10 +94,18 @@ func (s *visit) lookAgain(ctx context.Context, table *stats.Table, earlier *view
 		return nil, nil
 	}
 	next, err := s.look(ctx, fresh)
-	if err != nil || fresh.Format != stats.FormatIceberg && next.digest == earlier.digest {
+	if err != nil || next.same(earlier) {
 		return nil, err
 	}
 	return next, nil
+}
+
+// same reports whether a second look saw what the first one did.
+func (v *view) same(earlier *view) bool {
+	if isLogged(v.table) {
+		return v.state == earlier.state && earlier.inventory != nil
+	}
+	return v.table.Format != stats.FormatIceberg && v.digest == earlier.digest
 }
 
 // settle gives a writer that has just put files in place the time to tell the catalog.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"statvet/internal/engine"
+	"statvet/internal/human"
 	"statvet/internal/memory"
 	"statvet/internal/observe"
 	"statvet/internal/remedy"
@@ -23,11 +24,12 @@ func (a *Auditor) measure(ctx context.Context, v *view) (*Result, error) {
 	a.completeSchema(ctx, v)
 	estimator := memory.NewEstimator(table, inventory, memory.Options{SampleBytes: a.opts.SampleBytes, Columns: a.opts.Columns, Keys: a.opts.JoinKeys})
 	var readableRows atomic.Int64
-	observation, err := a.scanner.Scan(ctx, observe.Request{Table: table, Inventory: inventory,
-		Each: func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {
+	observation, err := a.scan(ctx, v, func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {
+		if !file.Amended {
 			readableRows.Add(footer.Rows)
-			estimator.Add(file, footer, fields)
-		}})
+		}
+		estimator.Add(file, footer, fields)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +46,32 @@ func (a *Auditor) measure(ctx context.Context, v *view) (*Result, error) {
 			return nil, err
 		}
 	}
-	// Spark cannot read an ACID table, so it has no view of one.
-	if !table.Transactional {
-		card.Planner = a.spark.Plan(spark.Facts{Table: table, Inventory: inventory, Actual: card.Actual, Memory: card.Memory})
+	switch facts := (spark.Facts{Table: table, Inventory: inventory, Actual: card.Actual, Memory: card.Memory}); {
+	case table.Log != nil:
+		card.Planner = a.spark.PlanLogged(facts)
+	case !table.Transactional: // Spark cannot read an ACID table, so it has no view of one
+		card.Planner = a.spark.Plan(facts)
 	}
 	result := &Result{Card: card, Table: table, Inventory: inventory, Observation: observation}
 	a.judge(result)
 	setStatus(result)
 	return result, nil
+}
+
+func (a *Auditor) scan(ctx context.Context, v *view, each func(*stats.DataFile, *parquetfooter.Footer, []int)) (*stats.Observation, error) {
+	if v.table.Format != stats.FormatDelta {
+		return a.scanner.Scan(ctx, observe.Request{Table: v.table, Inventory: v.inventory, Each: each})
+	}
+	var check deltaCheck
+	observation, err := a.scanner.Scan(ctx, observe.Request{Table: check.scanned(v.table), Inventory: v.inventory,
+		Each: func(file *stats.DataFile, footer *parquetfooter.Footer, fields []int) {
+			check.add(file, footer, fields)
+			each(file, footer, fields)
+		}})
+	if err == nil {
+		check.finish(observation)
+	}
+	return observation, err
 }
 
 func (a *Auditor) judge(result *Result) {
@@ -75,7 +95,11 @@ func (a *Auditor) judge(result *Result) {
 // Files that cannot be read are left for the scan to report.
 func (a *Auditor) completeSchema(ctx context.Context, v *view) {
 	partitionColumns := v.table.PartitionColumns()
-	if len(v.table.Columns) > len(partitionColumns) {
+	if len(v.table.Columns) > len(partitionColumns) || v.table.Format == stats.FormatDelta {
+		return
+	}
+	if v.table.Format == stats.FormatHudi {
+		a.completeHudiSchema(ctx, v)
 		return
 	}
 	columns, _ := a.scanner.Columns(ctx, v.inventory.Files)
@@ -153,6 +177,10 @@ func setStatus(result *Result) {
 		}
 	case table.Transactional:
 		card.Status, card.Reason = stats.Partial, "an ACID table's rows and size cannot be told from its files"
+	case foreign && table.Log != nil:
+		card.Status = stats.Partial
+		card.Reason = fmt.Sprintf("rows are hidden in %s (%s) of this merge-on-read table; they can be counted after a compaction",
+			human.Count(table.Log.MergeFiles, "log file"), human.Bytes(table.Log.MergeBytes))
 	case foreign && table.Snapshot != nil:
 		card.Status, card.Reason = stats.Partial, "files that are not Parquet were not compared with the manifests"
 	case foreign:

@@ -85,6 +85,8 @@ func (s *visit) audit(ctx context.Context, table *stats.Table) (result *Result) 
 			return &Result{Card: a.Failure(table, nextErr)}
 		case nextErr != nil, next == nil:
 			return result
+		case looks == maxLooks && isLogged(table): // each look saw one whole version
+			return result
 		case looks == maxLooks:
 			return unsettled(result)
 		}
@@ -96,10 +98,6 @@ func unauditable(table *stats.Table) string {
 	switch {
 	case table.View:
 		return "a view has no files or statistics of its own"
-	case table.Format == stats.FormatDelta:
-		return "Delta tables are not read yet"
-	case table.Format == stats.FormatHudi:
-		return "Hudi tables are not read yet"
 	case table.Location == "" && table.Format != stats.FormatIceberg:
 		return fmt.Sprintf("a %s table has no files to compare with", cmp.Or(table.FileFormat, "federated"))
 	}

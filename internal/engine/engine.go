@@ -13,6 +13,7 @@ const (
 	SparkKeys = "Spark's keys"
 	HiveKeys  = "Hive's keys"
 	Summary   = "the snapshot summary"
+	DeltaLog  = "the Delta log"
 )
 
 // Valid reports whether statvet knows the engine.
@@ -63,13 +64,28 @@ func sparkReadsHive(hive stats.Claim) (claim stats.Claim, source string) {
 // ReadTable is Read for the table as a whole, in any format.
 func ReadTable(e stats.Engine, table *stats.Table) (claim stats.Claim, source string) {
 	claims := &table.Claims
+	claim, source = Read(e, claims)
 	switch {
+	case table.Log != nil && e == stats.Spark && source != "":
+	case table.Log != nil && table.Format == stats.FormatDelta:
+		return stats.Claim{Rows: table.Log.Rows, Bytes: stats.Some(table.Log.Bytes)}, DeltaLog
+	case table.Log != nil:
+		return stats.Claim{}, ""
 	case table.Snapshot != nil:
 		return table.Snapshot.Summary, Summary
 	case e == stats.Trino && !claims.Hive.Rows.Known && claims.Spark != nil && claims.Spark.Rows.Known:
 		return *claims.Spark, SparkKeys
 	}
-	return Read(e, claims)
+	return claim, source
+}
+
+// SizeRange returns the sizes that a right figure for a Delta or Hudi table lies
+// between. Whoever lists its folder counts dead files, and misses Hudi's log files.
+func SizeRange(table *stats.Table, inventory *stats.Inventory) (low, high int64) {
+	for _, group := range inventory.Groups {
+		high += group.AnalyzeBytes
+	}
+	return table.Log.Bytes - table.Log.MergeBytes, max(high, table.Log.Bytes)
 }
 
 // ByPartition reports whether the engine adds up partition statistics, column

@@ -83,6 +83,8 @@ type contents struct {
 	files, parquetFiles int
 	// partitioned is set by a "k=v" folder, and written by the traces of an engine's job.
 	partitioned, written bool
+	// hudiPartition is set by the file that marks a partition of a Hudi table.
+	hudiPartition bool
 }
 
 func summarize(children []stats.File) contents {
@@ -92,6 +94,7 @@ func summarize(children []stats.File) contents {
 		if child.Dir && (name == "metadata" || name == "_delta_log" || name == ".hoodie") {
 			c.markers = append(c.markers, name)
 		}
+		c.hudiPartition = c.hudiPartition || strings.HasPrefix(name, ".hoodie_partition_metadata")
 		switch {
 		case holdsNoRows(stats.Spark, name):
 			c.written = c.written || name == "_SUCCESS"
@@ -121,6 +124,9 @@ func (d *discovery) search(ctx context.Context, dir string, depth int) bool {
 	c := summarize(children)
 	if table, err := d.lakehouseTable(ctx, dir, c.markers); table != nil {
 		return d.emit(table, err)
+	}
+	if err := d.insideLakehouse(ctx, dir, c); err != nil {
+		return d.emit(d.table(dir, stats.FormatParquet), err)
 	}
 	if c.partitioned || c.written && c.files > 0 || len(c.folders) == 0 && (c.files > 0 || c.written) {
 		return d.emit(d.table(dir, stats.FormatParquet), nil)
@@ -154,4 +160,20 @@ func (d *discovery) lakehouseTable(ctx context.Context, dir string, markers []st
 	table := d.table(dir, stats.FormatIceberg)
 	table.MetadataLocation = metadata
 	return table, err
+}
+
+// insideLakehouse fails for a partition of a Delta or Hudi table, whose folder holds
+// dead files beside the live ones.
+func (d *discovery) insideLakehouse(ctx context.Context, dir string, c contents) error {
+	const advice = "only its metadata can tell live files from dead ones, so give the table's folder"
+	if c.hudiPartition {
+		return fmt.Errorf("%s is a partition of a Hudi table; %s", dir, advice)
+	}
+	for above := dir; dir == d.root && strings.Contains(path.Base(above), "="); {
+		above = parent(above)
+		if _, err := d.storage.Stat(ctx, location.Join(above, "_delta_log")); err == nil {
+			return fmt.Errorf("%s is a partition of the Delta table %s; %s", dir, above, advice)
+		}
+	}
+	return nil
 }

@@ -28,6 +28,8 @@ func Actions(in Input) []stats.Action {
 	switch iceberg := in.Table.Snapshot != nil; {
 	case !in.Actual.Bytes.Known:
 		// On storage that is out of reach, Spark's ANALYZE stores a size of 0.
+	case in.Table.Log != nil:
+		p.logged()
 	case !iceberg && in.Table.Format != stats.FormatHive:
 	case in.Engine == stats.Trino && iceberg:
 		p.trinoIceberg()
