@@ -79,7 +79,11 @@ in memory, and which statement puts it right. It needs no cluster.`,
 	root.SetOut(p.stdout)
 	root.SetErr(p.stderr)
 	root.SetVersionTemplate("statvet {{.Version}}\n")
-	root.AddCommand(newAuditCommand(p), newConfigCommand(p), newDemoCommand(p))
+	root.AddCommand(
+		newAuditCommand(p), newDemoCommand(p), newRepairCommand(p),
+		newExplainCommand(p), newJoinCommand(p), newWhatIfCommand(p), newCompareCommand(p),
+		newServeCommand(p), newConfigCommand(p), newJobsCommand(p), newRefreshCommand(p), newExportCommand(p),
+	)
 	return root
 }
 
