@@ -58,7 +58,9 @@ func storageHDFS(t *testing.T, secured bool) (storageFolder, *hdfs.Client) {
 		if err != nil {
 			return err
 		}
-		_, err = file.Write(data)
+		if len(data) > 0 { // an empty write leaves a block that never completes
+			_, err = file.Write(data)
+		}
 		for err = errors.Join(err, file.Close()); errors.Is(err, hdfs.ErrReplicating); err = file.Close() {
 			time.Sleep(10 * time.Millisecond)
 		}

@@ -137,12 +137,15 @@ func storageWantFailure(t *testing.T, cause, secret string, args ...string) {
 	}
 }
 
-func storageS3(t *testing.T) storageFolder {
-	endpoint, bucket := lab.Setting(t, "s3", "STATVET_LAB_S3"), storageName()
-	client := s3.New(s3.Options{
-		BaseEndpoint: &endpoint, UsePathStyle: true, Region: "us-east-1",
+func storageS3Admin(t *testing.T) *s3.Client {
+	return s3.New(s3.Options{
+		BaseEndpoint: new(lab.Setting(t, "s3", "STATVET_LAB_S3")), UsePathStyle: true, Region: "us-east-1",
 		Credentials: credentials.NewStaticCredentialsProvider("lab-admin", "lab-admin-secret", ""),
 	})
+}
+
+func storageS3(t *testing.T) storageFolder {
+	endpoint, bucket, client := lab.Setting(t, "s3", "STATVET_LAB_S3"), storageName(), storageS3Admin(t)
 	_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
 	storageMust(t, err)
 	return storageFolder{root: "s3a://" + bucket + "/lake", properties: storagetest.S3Properties(endpoint), flat: true,

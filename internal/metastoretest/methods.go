@@ -176,6 +176,7 @@ func (s *Server) lookUp(db, name string, partitions int) (*entry, *hms.NoSuchObj
 	case e == nil:
 		return nil, &hms.NoSuchObjectException{Message: db + "." + name + " table not found"}, nil
 	case s.partitionLimit > 0 && partitions > s.partitionLimit:
+		s.refusals++
 		return nil, nil, &hms.MetaException{Message: fmt.Sprintf(
 			"Number of partitions scanned (=%d) on table '%s' exceeds limit (=%d).", partitions, name, s.partitionLimit)}
 	}

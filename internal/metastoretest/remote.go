@@ -1,51 +1,79 @@
 package metastoretest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
+
+	"statvet/internal/thriftconn"
 )
 
 // Remote writes to a real metastore the records that the stand-in would serve, so
 // that one test can run against both.
 type Remote struct {
-	transport thrift.TTransport
-	api       *hms.ThriftHiveMetastoreClient
+	conn *thriftconn.Conn
+	// catalog is nil for the default one.
+	catalog *string
 }
 
 // Dial connects to a test's own metastore at thrift://host:port.
-func Dial(uri string) (*Remote, error) {
-	conf := &thrift.TConfiguration{ConnectTimeout: time.Minute, SocketTimeout: time.Minute}
-	transport := thrift.NewTBufferedTransport(thrift.NewTSocketConf(strings.TrimPrefix(uri, "thrift://"), conf), 1<<16)
-	if err := transport.Open(); err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", uri, err)
+func Dial(uri string) (*Remote, error) { return DialWith(context.Background(), uri, nil) }
+
+// DialWith connects with settings, and works in the catalog that they name.
+func DialWith(ctx context.Context, uri string, properties map[string]string) (*Remote, error) {
+	endpoint, err := thriftconn.ParseMetastore(uri, properties)
+	if err != nil {
+		return nil, err
 	}
-	protocol := thrift.NewTBinaryProtocolConf(transport, conf)
-	return &Remote{transport, hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(protocol, protocol))}, nil
+	r := &Remote{}
+	if endpoint.Catalog != "" {
+		r.catalog = &endpoint.Catalog
+	}
+	r.conn, err = endpoint.Dial(ctx)
+	return r, err
+}
+
+// API returns the client for one call.
+func (r *Remote) API() *hms.ThriftHiveMetastoreClient {
+	r.conn.SetDeadline(time.Now().Add(2 * time.Minute))
+	return hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(r.conn.Protocol(), r.conn.Protocol()))
 }
 
 // Close closes the connection.
-func (r *Remote) Close() error { return r.transport.Close() }
+func (r *Remote) Close() error { return r.conn.Close() }
+
+// CreateDatabase adds a database in a local folder, and the named catalog if there is one.
+func (r *Remote) CreateDatabase(ctx context.Context, name, dir string) error {
+	if r.catalog != nil {
+		if err := r.API().CreateCatalog(ctx, &hms.CreateCatalogRequest{Catalog: &hms.Catalog{Name: *r.catalog, LocationUri: "file:" + dir}}); err != nil {
+			return fmt.Errorf("create catalog %s: %w", *r.catalog, err)
+		}
+	}
+	return r.API().CreateDatabase(ctx, &hms.Database{CatalogName: r.catalog, Name: name, LocationUri: "file:" + dir})
+}
 
 // Create adds a table, with its partitions and column statistics, to a database that exists.
 func (r *Remote) Create(ctx context.Context, table Table) error {
-	if err := r.api.CreateTable(ctx, table.record()); err != nil {
+	record := table.record()
+	record.CatName = r.catalog
+	if err := r.API().CreateTable(ctx, record); err != nil {
 		return fmt.Errorf("create table %s: %w", table.Name, err)
 	}
 	if objects := table.statsRecords(table.ColumnStats); len(objects) > 0 {
-		if _, err := r.api.UpdateTableColumnStatistics(ctx, table.statsUpdate(nil, objects)); err != nil {
+		if _, err := r.API().UpdateTableColumnStatistics(ctx, r.statsUpdate(&table, nil, objects)); err != nil {
 			return fmt.Errorf("store column statistics of %s: %w", table.Name, err)
 		}
 	}
 	for _, p := range table.Partitions {
-		name := table.partitionName(&p)
-		_, err := r.api.AddPartition(ctx, table.partitionRecord(&p))
+		name, record := table.partitionName(&p), table.partitionRecord(&p)
+		record.CatName = r.catalog
+		_, err := r.API().AddPartition(ctx, record)
 		if objects := table.statsRecords(p.ColumnStats); err == nil && len(objects) > 0 {
-			_, err = r.api.UpdatePartitionColumnStatistics(ctx, table.statsUpdate(&name, objects))
+			_, err = r.API().UpdatePartitionColumnStatistics(ctx, r.statsUpdate(&table, &name, objects))
 		}
 		if err != nil {
 			return fmt.Errorf("add partition %s to %s: %w", name, table.Name, err)
@@ -56,14 +84,17 @@ func (r *Remote) Create(ctx context.Context, table Table) error {
 
 // Drop removes a table and leaves its files.
 func (r *Remote) Drop(ctx context.Context, db, name string) error {
-	if err := r.api.DropTable(ctx, db, name, false); err != nil {
+	if r.catalog != nil {
+		db = "@" + *r.catalog + "#" + db
+	}
+	if err := r.API().DropTableWithEnvironmentContext(ctx, db, name, false, &hms.EnvironmentContext{}); err != nil {
 		return fmt.Errorf("drop table %s: %w", name, err)
 	}
 	return nil
 }
 
-func (t *Table) statsUpdate(partitionName *string, objects []*hms.ColumnStatisticsObj) *hms.ColumnStatistics {
-	return &hms.ColumnStatistics{StatsObj: objects, StatsDesc: &hms.ColumnStatisticsDesc{
-		IsTblLevel: partitionName == nil, DbName: t.Database, TableName: t.Name, PartName: partitionName,
+func (r *Remote) statsUpdate(t *Table, partitionName *string, objects []*hms.ColumnStatisticsObj) *hms.ColumnStatistics {
+	return &hms.ColumnStatistics{StatsObj: objects, Engine: new(cmp.Or(t.StatsEngine, "hive")), StatsDesc: &hms.ColumnStatisticsDesc{
+		IsTblLevel: partitionName == nil, CatName: r.catalog, DbName: t.Database, TableName: t.Name, PartName: partitionName,
 	}}
 }

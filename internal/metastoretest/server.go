@@ -37,6 +37,7 @@ type Server struct {
 	drops          int
 	failures       map[string]string
 	partitionLimit int
+	refusals       int
 }
 
 // Start serves an empty metastore until Close.
@@ -97,6 +98,12 @@ func (s *Server) FailTable(db, name, message string) {
 
 // LimitPartitions refuses requests for more than n partitions; 0 lifts the limit.
 func (s *Server) LimitPartitions(n int) { s.locked(func() { s.partitionLimit = n }) }
+
+// Refusals returns how many requests were refused for that limit.
+func (s *Server) Refusals() (n int) {
+	s.locked(func() { n = s.refusals })
+	return n
+}
 
 func (s *Server) locked(change func()) {
 	s.mu.Lock()

@@ -3,14 +3,16 @@
 
 matrix=true
 
-# from_hive ARTIFACT VERSION DIR
+# from_hive ARTIFACT VERSION POM_SUM DIR; the sum makes `once` notice another pom.xml.
 from_hive() {
 	mvn --quiet --batch-mode --strict-checksums --file "$SOURCES/hive/pom.xml" \
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies -DincludeScope=runtime \
-		-Dhive.artifact="$1" -Dhive.version="$2" -DoutputDirectory="$3" -DmarkersDirectory="$3"
+		-Dhive.artifact="$1" -Dhive.version="$2" -DoutputDirectory="$4" -DmarkersDirectory="$4"
 }
 
-install_hive4() { once hive4 from_hive hive-standalone-metastore-server 4.0.1; }
+install_hive() { once "$1" from_hive "$2" "$3" "$(cksum <"$SOURCES/hive/pom.xml")"; }
+
+install_hive4() { install_hive hive4 hive-standalone-metastore-server 4.0.1; }
 
 # launch_hive SOFTWARE JAVA_ARGUMENT... runs a metastore on Derby in memory. It
 # refuses requests for more than 100 partitions.

@@ -5,7 +5,7 @@
 source "$SOURCES/hive/common.sh"
 PORT=19310
 
-install() { once hive3 from_hive hive-standalone-metastore 3.1.3; }
+install() { install_hive hive3 hive-standalone-metastore 3.1.3; }
 
 start() { launch_hive hive3 "$SOURCES/hive/Hive3.java" "$PORT"; }
 

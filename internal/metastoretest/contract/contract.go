@@ -19,6 +19,7 @@ import (
 // Backend is a metastore with an empty database that the suite may fill.
 type Backend struct {
 	URI, Database string
+	Properties    map[string]string
 	// Dir is a local folder in which the metastore may create table folders.
 	Dir    string
 	Create func(metastoretest.Table) error
@@ -39,7 +40,13 @@ func Run(t *testing.T, b Backend) {
 // Read returns one table, loaded, as the engine sees it.
 func Read(t *testing.T, uri string, engine stats.Engine, db, name string) *stats.Table {
 	t.Helper()
-	client := open(t, uri, engine)
+	return Backend{URI: uri, Database: db}.Read(t, engine, name)
+}
+
+// Read returns one of the database's tables, loaded, as the engine sees it.
+func (b Backend) Read(t *testing.T, engine stats.Engine, name string) *stats.Table {
+	t.Helper()
+	client, db := b.open(t, engine), b.Database
 	for table, err := range client.Tables(t.Context(), db, []string{name}) {
 		if err == nil {
 			err = client.Load(t.Context(), table)
@@ -51,9 +58,9 @@ func Read(t *testing.T, uri string, engine stats.Engine, db, name string) *stats
 	return nil
 }
 
-func open(t *testing.T, uri string, engine stats.Engine) *metastore.Client {
+func (b Backend) open(t *testing.T, engine stats.Engine) *metastore.Client {
 	t.Helper()
-	client, err := metastore.Open(uri, metastore.Options{Engine: engine})
+	client, err := metastore.Open(b.URI, metastore.Options{Engine: engine, Properties: b.Properties})
 	must(t, err)
 	t.Cleanup(func() { must(t, client.Close()) })
 	return client
@@ -85,7 +92,7 @@ func (b Backend) create(t *testing.T, table metastoretest.Table) {
 func (b Backend) listing(t *testing.T) {
 	b.create(t, metastoretest.Table{Name: "list_b"})
 	b.create(t, metastoretest.Table{Name: "list_a", View: true})
-	client := open(t, b.URI, stats.Spark)
+	client := b.open(t, stats.Spark)
 
 	databases, err := client.Databases(t.Context())
 	must(t, err)
@@ -111,7 +118,7 @@ func (b Backend) datasource(t *testing.T) {
 		Columns: []metastoretest.Column{{Name: "UserId", Type: "bigint"}, {Name: "Code", Type: "char(3)"}},
 		Params:  metastoretest.SparkStats(10, 2048),
 	})
-	table := Read(t, b.URI, stats.Spark, b.Database, "datasource")
+	table := b.Read(t, stats.Spark, "datasource")
 	equal(t, "location", table.Location, filepath.Join(b.Dir, "datasource"))
 	equal(t, "columns", table.Columns, []stats.Column{
 		{Name: "UserId", Type: stats.Type{Kind: stats.Long}}, {Name: "Code", Type: stats.Type{Kind: stats.Char, Precision: 3}},
@@ -123,7 +130,7 @@ func (b Backend) datasource(t *testing.T) {
 func (b Backend) insertOnly(t *testing.T) {
 	params := map[string]string{"transactional_properties": "insert_only"}
 	b.create(t, metastoretest.Table{Name: "insert_only", Format: "orc", Params: params})
-	equal(t, "format", Read(t, b.URI, stats.Hive, b.Database, "insert_only").FileFormat, "orc")
+	equal(t, "format", b.Read(t, stats.Hive, "insert_only").FileFormat, "orc")
 }
 
 func (b Backend) partitions(t *testing.T) {
@@ -138,7 +145,7 @@ func (b Backend) partitions(t *testing.T) {
 			{Values: []string{"a", "3"}, Params: metastoretest.SparkStats(7, 70)},
 		},
 	})
-	got := Read(t, b.URI, stats.Trino, b.Database, "partitioned").Partitions
+	got := b.Read(t, stats.Trino, "partitioned").Partitions
 	for i := range got {
 		// A real metastore adds its own file counts and times.
 		got[i].Claims = stats.Claims{Spark: got[i].Claims.Spark, Hive: stats.Claim{Columns: got[i].Claims.Hive.Columns}}
@@ -172,12 +179,12 @@ func (b Backend) columnStatistics(t *testing.T) {
 		{Name: "price", Type: "decimal(10,2)"}, {Name: "day", Type: "date"}, {Name: "note", Type: "string"},
 		{Name: "payload", Type: "binary"}, {Name: "tags", Type: "array<string>"}, {Name: "unanalyzed", Type: "int"},
 	}})
-	equal(t, "for Hive", Read(t, b.URI, stats.Hive, b.Database, "analyzed").Claims.Hive.Columns, claims)
-	equal(t, "for Spark", Read(t, b.URI, stats.Spark, b.Database, "analyzed").Claims.Hive.Columns, nil)
+	equal(t, "for Hive", b.Read(t, stats.Hive, "analyzed").Claims.Hive.Columns, claims)
+	equal(t, "for Spark", b.Read(t, stats.Spark, "analyzed").Claims.Hive.Columns, nil)
 }
 
 func (b Backend) missingDatabase(t *testing.T) {
-	client, absent := open(t, b.URI, stats.Spark), b.Database+"_absent"
+	client, absent := b.open(t, stats.Spark), b.Database+"_absent"
 	if _, err := client.TableNames(t.Context(), absent); !errors.Is(err, metastore.ErrNotFound) {
 		t.Errorf("got %v, want ErrNotFound", err)
 	}
@@ -188,9 +195,9 @@ func (b Backend) missingDatabase(t *testing.T) {
 
 func (b Backend) droppedTable(t *testing.T) {
 	b.create(t, metastoretest.Table{Name: "dropped", PartitionKeys: []metastoretest.Column{{Name: "k", Type: "int"}}})
-	table := Read(t, b.URI, stats.Spark, b.Database, "dropped")
+	table := b.Read(t, stats.Spark, "dropped")
 	must(t, b.Drop("dropped"))
-	if err := open(t, b.URI, stats.Spark).Load(t.Context(), table); !errors.Is(err, metastore.ErrNotFound) {
+	if err := b.open(t, stats.Spark).Load(t.Context(), table); !errors.Is(err, metastore.ErrNotFound) {
 		t.Errorf("got %v, want ErrNotFound", err)
 	}
 }
