@@ -113,10 +113,11 @@ func (p plot) y(score int) float64 { return p.bottom - (p.bottom-p.top)*float64(
 // steps holds each score until the next reading, and leaves a gap where it is unknown.
 func (s *svg) steps(p plot, readings []Reading) {
 	first, last := readings[0], readings[len(readings)-1]
+	if !last.At.After(first.At) { // A single reading is drawn as a level line.
+		first = Reading{At: last.At.Add(-time.Second), Score: last.Score}
+		readings = []Reading{first, last}
+	}
 	x := func(at time.Time) float64 {
-		if !last.At.After(first.At) {
-			return p.right
-		}
 		return p.left + (p.right-p.left)*at.Sub(first.At).Seconds()/last.At.Sub(first.At).Seconds()
 	}
 	s.WriteString(`<path class="trend" d="`)

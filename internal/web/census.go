@@ -31,15 +31,14 @@ func stateOf(table *fleet.Summary) string {
 	return report.State(table.Status, table.Faulted, table.Severity)
 }
 
-// distinct drops the repeats among a table's findings, and keeps their order.
+// distinct orders a table's findings with a wrong broadcast first, and drops repeats.
 func distinct(codes []stats.Code) []stats.Code {
-	var kept []stats.Code
-	for _, code := range codes {
-		if !slices.Contains(kept, code) {
-			kept = append(kept, code)
-		}
+	if len(codes) < 2 {
+		return codes
 	}
-	return kept
+	order, sorted := findingCodes(), slices.Sorted(slices.Values(codes))
+	slices.SortStableFunc(sorted, func(a, b stats.Code) int { return slices.Index(order, a) - slices.Index(order, b) })
+	return slices.Compact(sorted)
 }
 
 func countTables(tables []fleet.Summary) *census {

@@ -81,13 +81,14 @@ func (f *frame) framing() *frame { return f }
 // parseTemplates parses files that are part of the binary, so that only a bug makes it panic.
 func parseTemplates(now func() time.Time) *template.Template {
 	return template.Must(report.Partials().Funcs(template.FuncMap{
-		"size":  report.Size,
-		"bytes": func(n int64) string { return report.Size(stats.Some(n)) },
-		"band":  report.Band,
-		"state": func(table fleet.Summary) string { return stateOf(&table) },
-		"codes": distinct,
-		"ago":   func(at time.Time) string { return humanize.RelTime(at, now(), "ago", "from now") },
-		"link":  tableLink,
+		"size":    report.Size,
+		"bytes":   func(n int64) string { return report.Size(stats.Some(n)) },
+		"band":    report.Band,
+		"state":   func(table fleet.Summary) string { return stateOf(&table) },
+		"codes":   distinct,
+		"verdict": report.Verdict,
+		"ago":     func(at time.Time) string { return humanize.RelTime(at, now(), "ago", "from now") },
+		"link":    tableLink,
 		"with_parameter": func(u *url.URL, name string, value any) string {
 			return withParameter(withParameter(u, "page", ""), name, fmt.Sprint(value)).String()
 		},

@@ -2,7 +2,8 @@ package webtest
 
 import (
 	"context"
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
@@ -102,14 +103,17 @@ func sample() Fleet {
 // Certificate writes a new self-signed certificate for a host name into a folder.
 func Certificate(t testing.TB, dir, host string) config.TLS {
 	t.Helper()
-	public, private, keyErr := ed25519.GenerateKey(nil)
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		t.Fatal(err)
+	}
 	template := &x509.Certificate{DNSNames: []string{host}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, encodeErr := x509.MarshalPKCS8PrivateKey(private)
+	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	key, encodeErr := x509.MarshalECPrivateKey(private)
 	files := config.TLS{CertFile: filepath.Join(dir, "tls.crt"), KeyFile: filepath.Join(dir, "tls.key")}
-	if err := errors.Join(keyErr, certificateErr, encodeErr,
+	if err := errors.Join(certificateErr, encodeErr,
 		os.WriteFile(files.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600),
-		os.WriteFile(files.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600),
+		os.WriteFile(files.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: key}), 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}

@@ -34,7 +34,7 @@ if (address.searchParams.has("done")) {
 
 if ("live" in document.body.dataset) {
   const timer = setInterval(() => {
-    const inUse = document.querySelector("details[open], main :focus, main button:hover") || !getSelection().isCollapsed;
+    const inUse = document.querySelector("details[open], main :focus") || !getSelection().isCollapsed;
     if (!inUse && !document.hidden) location.reload();
   }, 5000);
   addEventListener("submit", () => clearInterval(timer));
