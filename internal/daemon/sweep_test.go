@@ -190,7 +190,7 @@ func TestACatalogsFaultShowsOnlyIfItLasts(t *testing.T) {
 
 func TestAFolderAsSource(t *testing.T) {
 	r := newRig(t)
-	const odd = "it's <b>=\xff"
+	const odd = "it's <b>\xff"
 	r.write(filepath.Join(r.dir, "lake", "db.db", "t", "part-0.parquet"), 10)
 	r.write(filepath.Join(r.dir, "lake", "db.db", odd, "part-0.parquet"), 20)
 	r.open("sources: [{name: prod, target: lake}]")

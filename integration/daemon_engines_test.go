@@ -1,0 +1,140 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"statvet/integration/lab"
+	"statvet/internal/fleet"
+)
+
+// daemonWatch starts a daemon on a database of the lab, and waits until it has found nothing to do.
+func daemonWatch(t *testing.T, db string, tables int, keys string) *daemonProcess {
+	p := daemonStart(t, daemonConfig(t, "statvet.db", fmt.Sprintf(`sources: [{name: lab, target: %q, tables: ["%s.*"], schedule: "@every 2s", %s}]`, lab.Metastore(t), db, keys)))
+	daemonAwait(t, "the first sweep", daemonPatience, func() bool { return !p.source().SweepFinished.IsZero() })
+	if len(p.tables()) != tables || len(p.jobs()) > 0 {
+		t.Fatalf("analyzed tables gave %+v and %+v", p.tables(), p.jobs())
+	}
+	return p
+}
+
+// awaitRecovery waits for a table's job, and checks that its fall and rise are on record.
+func (p *daemonProcess) awaitRecovery(table string, rows int64) {
+	p.t.Helper()
+	var job fleet.Job
+	daemonAwait(p.t, "the job of "+table+" ends", daemonPatience, func() bool {
+		jobs := daemonAsk[fleet.JobList](p, http.MethodGet, "/api/v1/jobs?table="+table, "").Jobs
+		if len(jobs) > 0 {
+			job = jobs[0]
+		}
+		return len(jobs) > 0 && !job.State.Open()
+	})
+	points := daemonAsk[fleet.History](p, http.MethodGet, "/api/v1/history?source=lab&table="+table, "").Points
+	if job.State != fleet.Succeeded || job.ScoreBefore.Value >= 90 || job.ScoreAfter.Value < 90 || len(points) < 3 ||
+		points[0].Score != job.ScoreAfter || points[0].Rows.Value != rows || points[1].Score.Value >= 90 {
+		p.t.Fatalf("%s: job %+v, history %+v", table, job, points)
+	}
+	p.t.Logf("%s: score %d to %d by %s", table, job.ScoreBefore.Value, job.ScoreAfter.Value, job.Actions[0].SQL)
+}
+
+// daemonStage writes rows that the returned function moves into a table's folder.
+func daemonStage(t *testing.T, db, table, query string) (move func()) {
+	staging := filepath.Join(lab.Warehouse(t), db+"_staging")
+	lab.Spark41(t).SQL("INSERT OVERWRITE DIRECTORY '" + staging + "' USING parquet SELECT /*+ COALESCE(1) */ * FROM (" + query + ")")
+	files, err := filepath.Glob(filepath.Join(staging, "part-*"))
+	if err != nil || len(files) != 1 {
+		t.Fatalf("staged %v: %v", files, err)
+	}
+	return func() {
+		daemonMust(t, os.Rename(files[0], filepath.Join(lab.TableDir(t, db, table), "part-added.parquet")))
+	}
+}
+
+func TestDaemonHealsThroughTheSparkThriftServer(t *testing.T) {
+	t.Parallel()
+	db := lab.Database(t)
+	spark := lab.Spark41(t).With("spark.sql.autoBroadcastJoinThreshold", "100000")
+	spark.SQL("CREATE TABLE "+db+".dim USING parquet AS SELECT id FROM range(100)", "ANALYZE TABLE "+db+".dim COMPUTE STATISTICS")
+	grow := daemonStage(t, db, "dim", "SELECT xxhash64(id) AS id FROM range(50000)")
+	p := daemonWatch(t, db, 1, fmt.Sprintf("spark_conf: {spark.sql.autoBroadcastJoinThreshold: 100000}, executor: {kind: hiveserver2, address: %q}", lab.HiveServer2(t)))
+	plan := func() string {
+		return spark.SQL("EXPLAIN SELECT * FROM range(100000000) f JOIN " + db + ".dim d ON f.id = d.id")[0][0]
+	}
+
+	// The daemon stands still until Spark has shown its plan for the grown table.
+	daemonMust(t, p.cmd.Process.Signal(syscall.SIGSTOP))
+	grow()
+	before := plan()
+	daemonMust(t, p.cmd.Process.Signal(syscall.SIGCONT))
+	p.awaitRecovery(db+".dim", 50_100)
+	if after := plan(); !strings.Contains(before, "BroadcastHashJoin") || !strings.Contains(after, "SortMergeJoin") {
+		t.Errorf("the plan went from\n%s\nto\n%s", before, after)
+	}
+}
+
+func TestDaemonHealsIcebergThroughTheSparkThriftServer(t *testing.T) {
+	t.Parallel()
+	db, spark := lab.Database(t), lab.Spark41(t).With("spark.sql.cbo.enabled", "true")
+	table := "ice." + db + ".berg"
+	spark.SQL("CREATE TABLE "+table+" USING iceberg AS SELECT id FROM range(10)", "CALL ice.system.compute_table_stats(table => '"+db+".berg')")
+	p := daemonWatch(t, db, 1, fmt.Sprintf("iceberg_catalog: ice, spark_conf: {spark.sql.cbo.enabled: true}, executor: {kind: hiveserver2, address: %q}", lab.HiveServer2(t)))
+	spark.SQL("INSERT INTO " + table + " SELECT id % 20 FROM range(5000)")
+	p.awaitRecovery(db+".berg", 5010)
+	// Only a distinct count tells Spark how many groups there are.
+	if groups := spark.Estimate("SELECT id FROM " + table + " GROUP BY id"); groups.Rows == nil || groups.Rows.Int64() != 20 {
+		t.Errorf("Spark expects %+v groups, and there are 20", groups)
+	}
+}
+
+func TestDaemonHealsThroughTrino(t *testing.T) {
+	t.Parallel()
+	db, trino := lab.Database(t), lab.Trino434(t)
+	const few = " AS SELECT CAST(id AS bigint) AS id FROM UNNEST(sequence(0, 99)) AS ids (id)"
+	trino.SQL("CREATE TABLE "+db+".dim WITH (format = 'PARQUET')"+few, "CREATE TABLE iceberg."+db+".berg"+few)
+	grow := daemonStage(t, db, "dim", "SELECT id FROM range(100, 5000)")
+	p := daemonWatch(t, db, 2, fmt.Sprintf("engine: trino, iceberg_catalog: iceberg, executor: {kind: trino, url: %q}", lab.Setting(t, "trino", "STATVET_LAB_TRINO")))
+	grow()
+	lab.Spark41(t).SQL("INSERT INTO ice." + db + ".berg SELECT id FROM range(100, 5000)")
+	for catalog, table := range map[string]string{"hive": db + ".dim", "iceberg": db + ".berg"} {
+		p.awaitRecovery(table, 5000)
+		// The first row has the column's distinct count, and the last the table's rows.
+		shown := trino.In(catalog).SQL("SHOW STATS FOR " + table)
+		distinct, _ := strconv.ParseFloat(shown[0][2], 64)
+		if rows, _ := strconv.ParseFloat(shown[1][4], 64); rows != 5000 || distinct < 4500 {
+			t.Errorf("Trino believes of %s: %v", table, shown)
+		}
+	}
+}
+
+// Trino goes on with a query whose client has died.
+func TestDaemonKillsTheQueryThatItLeftOnTrino(t *testing.T) {
+	t.Parallel()
+	db, trino := lab.Database(t), lab.Trino434(t)
+	lab.Spark41(t).SQL("CREATE TABLE " + db + ".t STORED AS parquet AS SELECT id FROM range(100)")
+	// The query waits for workers that never come.
+	yaml := `sources: [{name: lab, target: %q, tables: ["%s.*"], engine: trino, executor: {kind: trino, url: %q, session: {required_workers_count: %d}}}]`
+	state := filepath.Join(t.TempDir(), "statvet.db")
+	start := func(workers int) *daemonProcess {
+		return daemonStart(t, daemonConfig(t, state, fmt.Sprintf(yaml, lab.Metastore(t), db, lab.Setting(t, "trino", "STATVET_LAB_TRINO"), workers)))
+	}
+	states := func() []string {
+		return slices.Concat(trino.SQL("SELECT state FROM system.runtime.queries WHERE query LIKE 'ANALYZE %" + db + "%' ORDER BY created")...)
+	}
+	p := start(2)
+	daemonAwait(t, "Trino has the query", daemonPatience, func() bool { return len(states()) > 0 })
+	p.signal(syscall.SIGKILL)
+	p = start(1)
+	daemonAwait(t, "the job succeeds", daemonPatience, func() bool { return p.jobs()[0].State == fleet.Succeeded })
+	if got := states(); !slices.Equal(got, []string{"FAILED", "FINISHED"}) || !strings.Contains(p.log(), `"killed":true`) {
+		t.Errorf("Trino's queries are %v", got)
+	}
+}

@@ -1,0 +1,10 @@
+//go:build integration && matrix
+
+package integration
+
+import "testing"
+
+func TestDaemonSurvivesAHundredKills(t *testing.T) {
+	t.Parallel()
+	daemonStores(t, func(t *testing.T, state string) { daemonSurvivesKills(t, state, 100) })
+}
