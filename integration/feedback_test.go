@@ -11,6 +11,7 @@ import (
 	"statvet/internal/audit"
 	"statvet/internal/feedback"
 	"statvet/internal/storage"
+	"statvet/internal/usage"
 	"statvet/stats"
 )
 
@@ -49,7 +50,7 @@ func feedbackTables(t *testing.T) (string, *explainApp) {
 func feedbackWantEvidence(t *testing.T, version, db, folder string) {
 	logs, err := feedback.List(t.Context(), storage.Local{}, folder)
 	explainMust(t, err)
-	evidence := feedback.Evidence{}
+	evidence := usage.Evidence{}
 	for _, log := range logs {
 		read, warnings, err := feedback.Read(t.Context(), storage.Local{}, log)
 		if err != nil || len(warnings) > 0 {
@@ -99,7 +100,7 @@ func feedbackConflict(card *stats.Scorecard) bool {
 	})
 }
 
-func feedbackApply(t *testing.T, evidence feedback.Evidence, name string) *stats.Scorecard {
+func feedbackApply(t *testing.T, evidence usage.Evidence, name string) *stats.Scorecard {
 	t.Helper()
 	auditor, err := audit.New(audit.Options{Settle: 1})
 	explainMust(t, err)

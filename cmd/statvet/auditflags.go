@@ -54,7 +54,7 @@ func (f *auditFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.icebergCatalog, "iceberg-catalog", "", "the Iceberg catalog's `name` in printed statements")
 	flags.StringArrayVar(&f.catalogProps, "catalog-prop", nil, "a setting of the catalog or of storage, as `key=value`; repeatable")
 	flags.Float64Var(&f.requestRate, "requests-per-second", 0, "send at most `n` requests a second to object stores and HDFS")
-	flags.StringArrayVar(&f.rewrites, "rewrite-prefix", nil, "read the files below one location from another, as `from=to`; repeatable")
+	flags.StringArrayVar(&f.rewrites, "rewrite-prefix", nil, "read one location from another, as `from=to`; repeatable")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress bar and no hints")
 }
 

@@ -44,7 +44,7 @@ Exit codes: 0 done; 2 bad usage; 3 a table could not be found or audited.`,
     --on product_id,day --columns 'orders.*,price' --spark-defaults spark-defaults.conf
 
   # What would a hint do?
-  statvet join sales.orders sales.customers --target ./warehouse --on customer_id --hint 'broadcast(right)'`,
+  statvet join orders customers --target ./warehouse --on customer_id --hint 'broadcast(right)'`,
 		Args: func(_ *cobra.Command, tables []string) error {
 			if len(tables) != 2 || len(trimmed(tables)) != 2 {
 				return errors.New("name two tables, as in: statvet join sales.orders sales.stores --target thrift://metastore:9083")
@@ -55,16 +55,16 @@ Exit codes: 0 done; 2 bad usage; 3 a table could not be found or audited.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&c.targets, "target", nil, "the metastore, catalog or warehouse that holds the tables; repeatable")
-	flags.StringSliceVar(&c.request.On, "on", nil, "a key `column`, or a comparison such as store_id=id or 'start<=day'; repeatable")
+	flags.StringArrayVar(&c.targets, "target", nil, "the `target` that holds the tables; repeatable")
+	flags.StringSliceVar(&c.request.On, "on", nil, "a key `column`, or such as store_id=id or 'start<=day'; repeatable")
 	choices[joins.Type]{
 		values: []joins.Type{joins.Inner, joins.LeftOuter, joins.RightOuter, joins.FullOuter, joins.Semi, joins.Anti, joins.Cross},
 		parse:  joins.ParseType,
-	}.register(command, &c.request.Type, "type", "", "the join `type`: ")
-	flags.StringArrayVar(&c.request.Hints, "hint", nil, "a `hint` and its side, such as 'broadcast(right)' or merge=left; repeatable")
-	flags.IntVar(&c.executors, "executors", 0, "weigh a broadcast for `n` executors (default spark.executor.instances, else 10)")
+	}.register(command, &c.request.Type, "type", "", "`type`: ")
+	flags.StringArrayVar(&c.request.Hints, "hint", nil, "a `hint` such as 'broadcast(right)' or merge=left; repeatable")
+	flags.IntVar(&c.executors, "executors", 0, "assume `n` executors (default spark.executor.instances, or 10)")
 	c.audit.register(command)
-	flags.Lookup("columns").Usage = "the comma-separated `columns` that the query selects, such as 'left.*,name'"
+	flags.Lookup("columns").Usage = "the `columns` that the query selects, such as 'left.*,name'"
 	c.output.register(command, "text", "json")
 	joinWithoutFlags(command, "table", "engine", "join-key")
 	return command

@@ -53,10 +53,10 @@ Exit codes: 0 done; 2 bad usage; 3 a table was refused or failed (the rest is st
 	}
 	flags := command.Flags()
 	flags.BoolVar(&c.apply, "apply", false, "write the changes")
-	flags.BoolVar(&c.force, "force", false, "repair even where Spark would then broadcast a table that does not fit")
+	flags.BoolVar(&c.force, "force", false, "repair even if Spark would then broadcast more than fits")
 	flags.BoolVar(&c.undo, "undo", false, "restore what the latest repair replaced; again for the one before")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "with --undo, show what would be restored")
-	flags.StringVar(&c.journal, "journal", "", "the journal's `file` or postgres:// URL (default ~/.local/state/statvet/repairs.db)")
+	flags.StringVar(&c.journal, "journal", "", "`file` or postgres:// URL (default ~/.local/state/statvet/repairs.db)")
 	choices[string]{values: []string{"text", "json"}}.register(command, &c.format, "format", "f", "`format`: ")
 	flags.BoolVar(&c.detail, "detail", false, "show every table and partition")
 	command.MarkFlagsMutuallyExclusive("apply", "dry-run")

@@ -50,7 +50,7 @@ is still reported).`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringSliceVar(&c.thresholds, "threshold", nil, "comma-separated `sizes` to try (default 10m,50m,200m)")
-	flags.IntVar(&c.executors, "executors", 0, "count copies for `n` executors (default spark.executor.instances, else 10)")
+	flags.IntVar(&c.executors, "executors", 0, "assume `n` executors (default spark.executor.instances, or 10)")
 	c.audit.register(command)
 	c.output.register(command, "text", "json", "html")
 	// A projection would shrink the memory estimate but not the size that the threshold tests.

@@ -16,13 +16,14 @@ func actual(v *view, observation *stats.Observation, readableRows int64) stats.A
 	unreachable := len(groups) > 0 && !slices.ContainsFunc(groups, func(g stats.Group) bool { return !g.Missing })
 
 	var a stats.Actual
-	if v.table.Snapshot != nil {
+	switch {
+	case v.table.Snapshot != nil:
 		a = icebergRows(v.table.Snapshot, observation)
-	} else if v.table.Format == stats.FormatDelta {
+	case v.table.Format == stats.FormatDelta:
 		a = deltaRows(v.table.Log, observation, readableRows)
-	} else if observation.Rows.Known && !incomplete && !unreachable {
+	case observation.Rows.Known && !incomplete && !unreachable:
 		a = footerRows(observation)
-	} else if readableRows > 0 {
+	case readableRows > 0:
 		a.RowsLow = stats.Some(readableRows)
 	}
 	if incomplete || unreachable {

@@ -39,7 +39,7 @@ func TestWarehouseFolder(t *testing.T) {
 	root := filepath.Join(w.dir, "../..")
 
 	report := run(t, audit.Options{}, root)
-	want := []string{"db.events audited", "db.t audited", "delta skipped", "loose audited", "text partial"}
+	want := []string{"db.events audited", "db.t audited", "delta failed", "loose audited", "text partial"}
 	if !slices.Equal(names(report), want) {
 		t.Fatalf("got %v, want %v", names(report), want)
 	}

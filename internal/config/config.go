@@ -3,6 +3,7 @@ package config
 import (
 	"time"
 
+	"statvet/internal/location"
 	"statvet/scoring"
 	"statvet/stats"
 )
@@ -29,6 +30,14 @@ type Config struct {
 	Alerts  []Webhook      `yaml:"alerts"`
 
 	secrets []string
+}
+
+// Journal returns where repairs keep the statistics that they replace.
+func (c *Config) Journal() string {
+	if scheme, _ := location.Split(c.State.text); scheme != "" {
+		return c.State.text
+	}
+	return c.State.text + ".repairs"
 }
 
 // TLS names the server's certificate. Both are empty for plain HTTP.
@@ -64,8 +73,10 @@ type Source struct {
 	Timeout           Duration          `yaml:"timeout"`
 	IcebergCatalog    string            `yaml:"iceberg_catalog"`
 	CatalogProperties map[string]Secret `yaml:"catalog_properties"`
+	// EventLogs is a folder of Spark event logs, or empty.
+	EventLogs Secret `yaml:"event_logs"`
 
-	// Executor is nil where jobs are only shown.
+	// Executor is nil where statements are only shown.
 	Executor *Executor `yaml:"executor"`
 	Analyze  Analyze   `yaml:"analyze"`
 }
@@ -84,6 +95,8 @@ type Analyze struct {
 	Exclude  []string `yaml:"exclude"`
 	Approval bool     `yaml:"approval"`
 	DryRun   bool     `yaml:"dry_run"`
+	// Repair lets a job write what the footers prove before it runs any statement.
+	Repair bool `yaml:"repair"`
 }
 
 // Window opens on a schedule and stays open for a time.

@@ -18,7 +18,7 @@ func TestAKerberosExecutor(t *testing.T) {
 
 func TestLoginsThatCannotWork(t *testing.T) {
 	for keys, want := range map[string]string{
-		"token: t":                                   "jwt needs a token and the transport http",
+		"token: opensesame":                          "jwt needs a token and the transport http",
 		"auth: none, kerberos: {keytab: k}":          "no effect with auth none",
 		"kerberos: {qop: privacy}":                   "not one of auth, auth-int, auth-conf",
 		"transport: http, kerberos: {qop: auth-int}": "only tls protects",

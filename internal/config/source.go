@@ -63,6 +63,10 @@ func (l *loader) source(at string, s *Source) {
 	if err := audit.CheckTarget(s.Target.text); err != nil && len(l.errs) == known {
 		l.refuse(at+".target", "%v", err)
 	}
+	if s.Analyze.Repair && len(l.errs) == known && !audit.IsThrift(s.Target.text) {
+		l.refuse(at+".analyze.repair", "the target is not a Hive Metastore, which is the only catalog that a repair writes to")
+	}
+	l.place(at+".event_logs", &s.EventLogs)
 	l.patterns(at+".tables", s.Tables)
 	l.schedule(&s.Schedule, s.TimeZone)
 	choose(l, at+".engine", &s.Engine, "spark", "trino", "hive", "impala")

@@ -17,8 +17,8 @@ import (
 type allowance struct {
 	*source
 	now time.Time
-	// closed says why no job may start, if none may.
-	closed string
+	// closed says why no job may start, if none may, and noEngine why only repairs may.
+	closed, noEngine string
 	// budget is what is left of the day's.
 	budget int64
 }
@@ -29,13 +29,13 @@ func (d *Daemon) allowance(ctx context.Context, r state.Reader, src *source) (*a
 	if err != nil {
 		return nil, err
 	}
-	switch opens := src.Analyze.Windows.Next(a.now); {
-	case !src.runsJobs():
-		a.closed = "the source has no executor, so its jobs are only shown"
-	case opens.After(a.now):
+	if opens := src.Analyze.Windows.Next(a.now); opens.After(a.now) {
 		a.closed = "waits for the window that opens at " + a.clock(opens)
-	case stored.PausedUntil.After(a.now):
-		a.closed = "waits for the engine: " + stored.PauseReason
+	}
+	if !src.runsStatements() {
+		a.noEngine = "the source has no executor, so its statements are only shown"
+	} else if stored.PausedUntil.After(a.now) {
+		a.noEngine = "waits for the engine: " + stored.PauseReason
 	}
 	if src.Analyze.DailyBudget > 0 {
 		zone := src.TimeZone.Location()
@@ -56,6 +56,8 @@ func (a *allowance) clock(at time.Time) string {
 // obstacle says why a job may not start now, other than for its turn.
 func (a *allowance) obstacle(job *state.Job) string {
 	switch daily := int64(a.Analyze.DailyBudget); {
+	case a.noEngine != "" && !job.Repair:
+		return a.noEngine
 	case a.closed != "":
 		return a.closed
 	case daily > 0 && job.Cost() > daily:
@@ -77,7 +79,7 @@ func sameTable(a, b *state.Job) bool {
 // admissible returns the source's jobs that may start now, in order.
 func (d *Daemon) admissible(ctx context.Context, r state.Reader, src *source) ([]state.Job, error) {
 	a, err := d.allowance(ctx, r, src)
-	if err != nil || a.closed != "" {
+	if err != nil || a.closed != "" || a.noEngine != "" && !src.Analyze.Repair {
 		return nil, err
 	}
 	busy, err := r.Admitted(ctx)
@@ -90,7 +92,7 @@ func (d *Daemon) admissible(ctx context.Context, r state.Reader, src *source) ([
 	if err != nil || slots <= 0 {
 		return nil, err
 	}
-	due, err := r.Due(ctx, src.Name, a.now, a.budget, slots+len(busy))
+	due, err := r.Due(ctx, src.Name, state.Admission{Now: a.now, MaxCost: a.budget, RepairsOnly: a.noEngine != "", Limit: slots + len(busy)})
 	var chosen []state.Job
 	for _, job := range due {
 		if len(chosen) < slots && job.Cost() <= a.budget && !slices.ContainsFunc(busy, func(other state.Job) bool { return sameTable(&job, &other) }) {

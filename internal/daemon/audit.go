@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"statvet/internal/audit"
+	"statvet/internal/feedback"
 	"statvet/internal/fleet"
 	"statvet/internal/report"
 	"statvet/internal/state"
@@ -105,7 +106,11 @@ func (d *Daemon) examine(ctx context.Context, src *source, stored *state.Table, 
 	if stored.Card != nil {
 		table.Format = stored.Card.Format
 	}
-	digest, salted := strings.CutPrefix(stored.Digest, src.salt)
+	salt := src.salt
+	if !stored.Evidence.Empty() {
+		salt = word(salt, stored.Evidence.Gist())
+	}
+	digest, salted := strings.CutPrefix(stored.Digest, salt)
 	if !salted {
 		digest = ""
 	}
@@ -121,6 +126,10 @@ func (d *Daemon) examine(ctx context.Context, src *source, stored *state.Table, 
 	if failure != nil {
 		result = &audit.Result{Card: src.auditor.Failure(table, failure)}
 	}
+	if !stored.Evidence.Empty() {
+		result = feedback.Apply(src.auditor, result, stored.Evidence)
+	}
+	result.Digest = salt + result.Digest
 	if result.Inventory != nil && len(result.Inventory.Problems) == 0 {
 		d.store.Footers().Keep(ctx, stored.ID, result.Inventory.Files)
 	}
@@ -133,7 +142,7 @@ func (d *Daemon) record(ctx context.Context, tx *state.Tx, src *source, table *s
 	table.AuditedAt = d.now()
 	kind := "unchanged"
 	if !result.Unchanged {
-		kind, table.Card, table.Digest = "audited", &result.Card, src.salt+result.Digest
+		kind, table.Card, table.Digest = "audited", &result.Card, result.Digest
 		table.NeedsStats = result.Needs.Table || len(result.Needs.Columns) > 0 || len(result.Needs.Partitions) > 0
 		if report.Unaudited(table.Card) {
 			kind = "failed"

@@ -5,12 +5,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"statvet/internal/fleet"
+	"statvet/internal/repair"
 )
 
 // metrics count this replica's own work. No label names a table.
 type metrics struct {
 	sweeps, audits, footers, cacheHits *prometheus.CounterVec
 	statements, jobs, alerts, exports  *prometheus.CounterVec
+	repairs, eventLogs                 *prometheus.CounterVec
 	reloadOK                           prometheus.Gauge
 }
 
@@ -24,6 +26,8 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		footers:    counter("footers_read_total", "Parquet footers read from storage.", "source"),
 		cacheHits:  counter("footer_cache_hits_total", "Parquet footers taken from the cache.", "source"),
 		statements: counter("statements_total", "Statements handed to the executor.", "source", "result"),
+		repairs:    counter("repairs_total", "Repairs from footers, by their outcome.", "source", "result"),
+		eventLogs:  counter("event_logs_total", "Tries to read a Spark event log.", "source", "result"),
 		jobs:       counter("jobs_ended_total", "Jobs that ended, by their last state.", "source", "state"),
 		alerts:     counter("alerts_total", "Tries to send an alert.", "result"),
 		exports:    counter("exports_total", "Tries to write a scheduled export.", "result"),
@@ -50,6 +54,8 @@ func (m *metrics) addSource(name string) {
 	startAtZero(m.audits, source, "audited", "unchanged", "failed")
 	startAtZero(m.statements, source, "ok", "failed", "unavailable", "cancelled")
 	startAtZero(m.jobs, source, fleet.Succeeded, fleet.Ineffective, fleet.Failed, fleet.Cancelled, fleet.Obsolete, fleet.DryRun)
+	startAtZero(m.repairs, source, repair.Repaired, repair.Unchanged, repair.Skipped, repair.Refused, repair.Failed)
+	startAtZero(m.eventLogs, source, "ok", "failed")
 	startAtZero(m.footers, nil, name)
 	startAtZero(m.cacheHits, nil, name)
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -45,6 +46,9 @@ func (d *Daemon) review(ctx context.Context, tx *state.Tx, src *source, table *s
 		} else {
 			d.revise(tx, src, table, job)
 			job.Urgent = job.Urgent || why == fixing
+			if job.State.Open() && why != looking {
+				src.arm(job, table.Card)
+			}
 		}
 		if word(job) != before {
 			err = tx.SaveJob(ctx, job)
@@ -57,7 +61,8 @@ func (d *Daemon) review(ctx context.Context, tx *state.Tx, src *source, table *s
 		return nil, nil
 	}
 	job = &state.Job{Job: fleet.Job{Key: table.Key, State: fleet.Queued, CreatedAt: d.now()}, Urgent: why == fixing}
-	src.assign(job, table.Card, next)
+	src.assign(job, table, next)
+	src.arm(job, table.Card)
 	tx.After(func() {
 		d.jobLog(job).Info("job queued", "state", job.State, "severity", job.Severity, "scan_bytes", job.ScanBytes)
 	})
@@ -80,7 +85,7 @@ func (s *source) nextActions(table *state.Table, why intent) []stats.Action {
 
 // revise gives an open job the statements that its table needs now, or ends it.
 func (d *Daemon) revise(tx *state.Tx, src *source, table *state.Table, job *state.Job) {
-	actions := unattended(table)
+	actions := withOwed(job, table.Card, unattended(table))
 	if anyGuarded(job.Actions) {
 		actions = table.Card.Actions
 	}
@@ -90,24 +95,27 @@ func (d *Daemon) revise(tx *state.Tx, src *source, table *state.Table, job *stat
 	case len(actions) == 0 && job.Attempts > 0:
 		job.ScoreAfter = table.Card.Score
 		d.end(tx, job, fleet.Succeeded, "its last attempt was cut short, and had healed the table")
-	case len(table.Card.Actions) == 0:
+	case len(actions) == 0 && len(table.Card.Actions) == 0:
 		d.end(tx, job, fleet.Obsolete, "the table no longer needs it")
 	case len(actions) == 0, !covers(job.Actions, actions), !job.Approved && anyGuarded(job.Actions) && !anyGuarded(actions):
 		// What a person approves is always what the job's ID was shown with.
 		d.end(tx, job, fleet.Obsolete, "the table now needs other statements")
 	default:
-		src.assign(job, table.Card, actions)
+		src.assign(job, table, actions)
 	}
 }
 
 // assign sets a job's statements, its place in the queue, and whether it awaits approval.
-func (s *source) assign(job *state.Job, card *stats.Scorecard, actions []stats.Action) {
+func (s *source) assign(job *state.Job, table *state.Table, actions []stats.Action) {
+	card := table.Card
+	job.Repair = job.Repair && s.repairs(card, actions)
 	job.Actions, job.Fingerprint, job.Location = actions, s.fingerprint(card, actions), card.Location
-	job.Severity, job.Priority, job.Changed, job.ScanBytes = card.Severity(), priority(card), card.Changed, 0
+	job.Priority, job.Joins, job.Changed, job.ScanBytes = priority(card), table.Evidence.Joins, card.Changed, 0
+	job.Severity = cmp.Or(card.Severity(), stats.Info) // a job may be left with only what it owes
 	for _, action := range actions {
 		job.ScanBytes += action.ScanBytes
 	}
-	if job.Attempts == 0 {
+	if job.Attempts == 0 && job.RepairedData == "" {
 		job.ScoreBefore = card.Score
 	}
 	s.gate(job)

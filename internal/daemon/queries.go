@@ -20,7 +20,7 @@ func (d *Daemon) Sources(ctx context.Context) ([]fleet.Source, error) {
 			return nil, err
 		}
 		s := fleet.Source{
-			Name: src.Name, Engine: src.Engine, Target: redact.URL(src.Target.Reveal()), Error: stored.Error,
+			Name: src.Name, Engine: src.Engine, Target: redact.URL(src.Target.Reveal()), Error: stored.Error, EventLogError: stored.EventLogError,
 			SweepStarted: stored.Started, SweepFinished: stored.Finished, NextSweep: src.nextSweep(stored, d.now()).UTC(),
 		}
 		if src.Executor != nil {
@@ -56,7 +56,11 @@ func (d *Daemon) Table(ctx context.Context, key fleet.Key) (fleet.Table, error) 
 	if table == nil || table.Card == nil {
 		return fleet.Table{}, noTable(key)
 	}
-	return published(table), nil
+	shown := published(table)
+	if !table.Evidence.Empty() {
+		shown.Evidence = &table.Evidence
+	}
+	return shown, nil
 }
 
 func noTable(key fleet.Key) error {

@@ -54,10 +54,7 @@ func (d *Daemon) refresh(ctx context.Context, src *source, key fleet.Key, why in
 		return result, false, err
 	}
 	d.kick()
-	if why != fixing || !src.runsJobs() {
-		deadline = time.Time{}
-	}
-	job, err := d.await(ctx, record.ID, deadline)
+	job, err := d.await(ctx, record.ID, deadline, func(job *fleet.Job) bool { return why == fixing && (job.Repair || src.runsStatements()) })
 	if result.Job = &job; err == nil {
 		result.Table, err = d.Table(ctx, key)
 	}

@@ -63,7 +63,7 @@ func (d *Daemon) Cancel(ctx context.Context, id int64) (fleet.Job, error) {
 	if err != nil {
 		return job, err
 	}
-	return d.await(ctx, id, time.Now().Add(cancelWait))
+	return d.await(ctx, id, time.Now().Add(cancelWait), func(*fleet.Job) bool { return true })
 }
 
 // Retry opens an ended job again, with all its attempts. One that needed approval needs it again.
@@ -81,8 +81,9 @@ func (d *Daemon) Retry(ctx context.Context, id int64) (fleet.Job, error) {
 			Job: fleet.Job{
 				ID: shown.ID, Key: shown.Key, State: fleet.Queued, Actions: shown.Actions, CreatedAt: shown.CreatedAt,
 				Severity: shown.Severity, Changed: shown.Changed, ScanBytes: shown.ScanBytes, ScoreBefore: shown.ScoreBefore,
+				Joins: shown.Joins, Repair: src.Analyze.Repair && !anyGuarded(shown.Actions),
 			},
-			Location: job.Location, Priority: job.Priority, Fingerprint: job.Fingerprint, Claim: job.Claim, Round: job.Round + 1,
+			Location: job.Location, Priority: job.Priority, Fingerprint: job.Fingerprint, Claim: job.Claim, Round: job.Round + 1, Owed: job.Owed,
 		}
 		src.gate(job)
 		return nil
@@ -113,12 +114,12 @@ func (d *Daemon) vacate(ctx context.Context, tx *state.Tx, job *state.Job) (*sou
 	return src, tx.SaveJob(ctx, other)
 }
 
-// await returns a job once it has ended, or as it stands at the deadline.
-func (d *Daemon) await(ctx context.Context, id int64, deadline time.Time) (fleet.Job, error) {
+// await returns a job once it has ended or is not worth the wait, or as it stands at the deadline.
+func (d *Daemon) await(ctx context.Context, id int64, deadline time.Time, worth func(*fleet.Job) bool) (fleet.Job, error) {
 	for {
 		job, err := d.Job(ctx, id)
 		// A wait of hours outlasts a store that is away for a moment.
-		if left := time.Until(deadline); left <= 0 || err == nil && !job.State.Open() {
+		if left := time.Until(deadline); left <= 0 || err == nil && (!job.State.Open() || !worth(&job)) {
 			return job, err
 		} else if err := sleep(ctx, min(left, d.pulse/4)); err != nil {
 			return job, err

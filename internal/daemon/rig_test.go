@@ -20,6 +20,7 @@ import (
 	"statvet/internal/fixture"
 	"statvet/internal/fleet"
 	hms "statvet/internal/metastoretest"
+	"statvet/internal/metastoretest/writable"
 	"statvet/internal/state"
 	"statvet/stats"
 )
@@ -30,10 +31,13 @@ type rig struct {
 	*testing.T
 	*Daemon
 	metastore *hms.Server
-	dir       string
-	clock     atomic.Int64
-	build     string
-	stop      func()
+	// target is the metastore's own address, or that of writable.
+	writable *writable.Server
+	target   string
+	dir      string
+	clock    atomic.Int64
+	build    string
+	stop     func()
 
 	mutex sync.Mutex
 	// rows and bytes are the truth about each table, and ran the statements so far.
@@ -47,12 +51,8 @@ const withExecutor = "executor: {kind: command, command: [engine]}"
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	server, err := hms.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	r := &rig{T: t, metastore: server, dir: t.TempDir(), rows: map[string]int64{}, bytes: map[string]int64{}, stop: func() {}}
+	server := writable.Start(t)
+	r := &rig{T: t, metastore: server.Server, writable: server, target: server.Server.URI(), dir: t.TempDir(), rows: map[string]int64{}, bytes: map[string]int64{}, stop: func() {}}
 	r.clock.Store(time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC).UnixMilli())
 	t.Cleanup(func() { r.stop() })
 	return r
@@ -67,7 +67,7 @@ func (r *rig) must(err error) {
 
 // source is the YAML of a source with more keys. Spark's threshold is 20 KB.
 func (r *rig) source(name string, keys ...string) string {
-	keys = append(keys, "name: "+name, "target: "+r.metastore.URI(), "spark_conf: {spark.sql.autoBroadcastJoinThreshold: 20000}")
+	keys = append(keys, "name: "+name, "target: "+r.target, "spark_conf: {spark.sql.autoBroadcastJoinThreshold: 20000}")
 	return "\n  - {" + strings.Join(keys, ", ") + "}"
 }
 

@@ -131,7 +131,8 @@ func (r *jobRun) afterAudit(ctx context.Context, next step) error {
 	return errors.Join(err, unclear)
 }
 
-// attempt takes the job as far as it can: an audit, the statements, and an audit again.
+// attempt takes the job as far as it can: an audit, the repair or the statements,
+// and an audit again.
 func (r *jobRun) attempt(ctx context.Context) error {
 	if !r.job.Ran {
 		if err := r.outwaitEarlierAttempt(ctx); err != nil {
@@ -139,6 +140,9 @@ func (r *jobRun) attempt(ctx context.Context) error {
 		}
 		if err := r.afterAudit(ctx, r.begin); err != nil || r.job.State != fleet.Running {
 			return err
+		}
+		if r.job.Repair {
+			return r.repair(ctx)
 		}
 		if err := r.execute(ctx); err != nil {
 			return err
@@ -164,8 +168,10 @@ func (r *jobRun) begin(ctx context.Context, tx *state.Tx, table *state.Table, jo
 		return r.endAndHold(ctx, tx, job, fleet.DryRun, "analyze.dry_run is set, so nothing was run")
 	}
 	job.Attempts++
-	tx.After(func() { r.jobLog(job).Info("job started", "attempt", job.Attempts, "statements", len(job.Actions)) })
-	return tx.Charge(ctx, job.Source, job.StartedAt, job.ScanBytes)
+	tx.After(func() {
+		r.jobLog(job).Info("job started", "attempt", job.Attempts, "repair", job.Repair, "statements", len(job.Actions))
+	})
+	return tx.Charge(ctx, job.Source, job.StartedAt, job.Cost())
 }
 
 // judge ends a job whose statements have run.

@@ -21,7 +21,7 @@ import (
 type source struct {
 	*config.Source
 	auditor *audit.Auditor
-	// executor is nil where jobs are only shown.
+	// executor is nil where statements are only shown.
 	executor executor.Executor
 	// salt stands for the build and the audit's settings, runner for the way that
 	// statements are run, and settings for all that a sweep depends on.
@@ -61,9 +61,10 @@ func (d *Daemon) newSource(c *config.Config, s *config.Source) (*source, error) 
 	}
 	auditing := *s
 	auditing.Tables, auditing.Schedule, auditing.Executor, auditing.Analyze = nil, config.Schedule{}, nil, config.Analyze{}
+	auditing.EventLogs = config.Secret{}
 	src.salt = word(d.Build, redact.URL(s.Target.Reveal()), auditing, c.Policy)
-	src.runner = word(s.Executor, s.Analyze.Timeout, s.Analyze.DryRun)
-	src.settings = word(src.salt, src.runner, s.Tables, s.Analyze.Exclude, s.Analyze.Approval)
+	src.runner = word(s.Executor, s.Analyze.Timeout, s.Analyze.DryRun, s.Analyze.Repair)
+	src.settings = word(src.salt, src.runner, redact.URL(s.EventLogs.Reveal()), s.Tables, s.Analyze.Exclude, s.Analyze.Approval)
 	return src, nil
 }
 
@@ -114,5 +115,5 @@ func (s *source) watches(table string) bool { return len(s.Tables) == 0 || match
 
 func (s *source) excludes(table string) bool { return matchesAny(s.Analyze.Exclude, table) }
 
-// runsJobs reports whether the source's jobs can ever start.
-func (s *source) runsJobs() bool { return s.executor != nil || s.Analyze.DryRun }
+// runsStatements reports whether the source's statements can ever start.
+func (s *source) runsStatements() bool { return s.executor != nil || s.Analyze.DryRun }

@@ -96,6 +96,7 @@ func (s *source) list(ctx context.Context) *listing {
 
 // list is a sweep's first task. It fans out into an audit for each table.
 func (d *Daemon) list(ctx context.Context, src *source, sweep int64) error {
+	unread := d.readEventLogs(ctx, src)
 	l := src.list(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -104,6 +105,10 @@ func (d *Daemon) list(ctx context.Context, src *source, sweep int64) error {
 		return tx.ChangeSource(ctx, src.Name, func(stored *state.Source) error {
 			if stored.Sweep != sweep || stored.Listed || !stored.Sweeping {
 				return nil
+			}
+			if stored.EventLogError = ""; unread != nil {
+				stored.EventLogError = d.describe(unread)
+				tx.After(func() { d.Logger.Warn("not every event log was read", "source", src.Name, "error", unread) })
 			}
 			failures := stored.Failures
 			stored.Listed, stored.Error, stored.Failures = true, "", 0

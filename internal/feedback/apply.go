@@ -1,3 +1,6 @@
+// Package feedback turns Spark's event logs into evidence about tables, and sets
+// that evidence beside an audit. It keeps no state: the caller stores the evidence,
+// and remembers the version of each log that it has read.
 package feedback
 
 import (
@@ -13,6 +16,7 @@ import (
 	"statvet/internal/human"
 	"statvet/internal/memory"
 	"statvet/internal/remedy"
+	"statvet/internal/usage"
 	"statvet/scoring"
 	"statvet/stats"
 )
@@ -24,7 +28,7 @@ const conflictPoints = 30
 // in its score and statements, and what Spark measured is set against the catalog
 // and the footers. It reads nothing and leaves its arguments as they are. The
 // auditor is the one that made the result.
-func Apply(auditor *audit.Auditor, result *audit.Result, evidence Table) *audit.Result {
+func Apply(auditor *audit.Auditor, result *audit.Result, evidence usage.Table) *audit.Result {
 	if result.Table == nil || !result.Card.Score.Known || result.Card.Faulted {
 		return result
 	}
@@ -40,7 +44,7 @@ func Apply(auditor *audit.Auditor, result *audit.Result, evidence Table) *audit.
 }
 
 // unchanged reports whether the audit saw the very data that the scan did.
-func unchanged(r *audit.Result, s Sighting) bool {
+func unchanged(r *audit.Result, s usage.Sighting) bool {
 	table, actual := r.Table, r.Card.Actual
 	switch {
 	case table.Format == stats.FormatIceberg:
@@ -59,11 +63,7 @@ func unchanged(r *audit.Result, s Sighting) bool {
 
 func earlier(t, limit time.Time) bool { return !t.IsZero() && t.Before(limit) }
 
-func (s *Sighting) String() string {
-	return fmt.Sprintf("%s on %s", cmp.Or(s.Application, "a query"), s.Time.UTC().Format("2006-01-02 at 15:04 UTC"))
-}
-
-func applyCount(auditor *audit.Auditor, r *audit.Result, count *Count) {
+func applyCount(auditor *audit.Auditor, r *audit.Result, count *usage.Count) {
 	card, policy := &r.Card, auditor.Options().Policy
 	exact := !slices.ContainsFunc(count.NotNull, func(name string) bool {
 		return !slices.ContainsFunc(card.Columns, func(c stats.ColumnCard) bool {
@@ -118,7 +118,7 @@ func askForCount(auditor *audit.Auditor, r *audit.Result) {
 }
 
 // applyBroadcast reports a broadcast that the estimate missed, or could not make.
-func applyBroadcast(auditor *audit.Auditor, card *stats.Scorecard, b *Broadcast) {
+func applyBroadcast(auditor *audit.Auditor, card *stats.Scorecard, b *usage.Broadcast) {
 	exceeds := auditor.Cluster().Exceeds(memory.Relation{Rows: 1, RowBytes: b.Bytes})
 	if card.Engine != stats.Spark || !card.Planner.Broadcast.Value || len(exceeds) == 0 {
 		return

@@ -9,6 +9,7 @@ import (
 	"statvet/internal/location"
 	"statvet/internal/plan"
 	"statvet/internal/redact"
+	"statvet/internal/usage"
 	"statvet/stats"
 )
 
@@ -16,9 +17,9 @@ import (
 var ErrNotLog = eventlog.ErrNotLog
 
 // Read streams a log that List returned. The warnings say what of it was lost.
-func Read(ctx context.Context, store stats.Storage, log Log) (evidence Evidence, warnings []string, err error) {
-	evidence = Evidence{}
-	app, err := log.files.Read(ctx, store, evidence.addQuery)
+func Read(ctx context.Context, store stats.Storage, log Log) (evidence usage.Evidence, warnings []string, err error) {
+	evidence = usage.Evidence{}
+	app, err := log.files.Read(ctx, store, collector(evidence).addQuery)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,7 +34,10 @@ func Read(ctx context.Context, store stats.Storage, log Log) (evidence Evidence,
 	return evidence, app.Warnings, nil
 }
 
-func (e Evidence) add(scan *plan.Scan, table Table) {
+// collector gathers evidence from one query after another.
+type collector usage.Evidence
+
+func (e collector) add(scan *plan.Scan, table usage.Table) {
 	name := strings.ToLower(scan.Table)
 	if scan.Catalog {
 		_, name, _ = strings.Cut(name, ".")
@@ -45,7 +49,7 @@ func (e Evidence) add(scan *plan.Scan, table Table) {
 	}
 }
 
-func (e Evidence) addQuery(q *eventlog.Query) {
+func (e collector) addQuery(q *eventlog.Query) {
 	found, dropped := q.Plan.Joins()
 	for _, j := range slices.Concat(found, dropped) {
 		if j.Initial != nil {
@@ -60,7 +64,7 @@ func (e Evidence) addQuery(q *eventlog.Query) {
 	}
 	q.Plan.Walk(func(n *plan.Node, above []*plan.Node) {
 		if scan := n.Scan(); scan != nil && whole(scan) && exhausted(above) && n.Metric(plan.MetricRows).Known {
-			e.add(scan, Table{Count: &Count{Sighting: sighting(q, scan), Rows: n.Metric(plan.MetricRows).Value, NotNull: cloned(scan.NotNull)}})
+			e.add(scan, usage.Table{Count: &usage.Count{Sighting: sighting(q, scan), Rows: n.Metric(plan.MetricRows).Value, NotNull: cloned(scan.NotNull)}})
 		}
 	})
 	for _, j := range found {
@@ -69,13 +73,13 @@ func (e Evidence) addQuery(q *eventlog.Query) {
 		}
 		side := j.Side(j.Build)
 		if scan := side.Table(); scan != nil && whole(scan) && !side.Filtered && side.Columns != nil && side.BroadcastBytes.Known {
-			e.add(scan, Table{Broadcast: &Broadcast{Sighting: sighting(q, scan), Bytes: side.BroadcastBytes.Value, Columns: cloned(side.Columns)}})
+			e.add(scan, usage.Table{Broadcast: &usage.Broadcast{Sighting: sighting(q, scan), Bytes: side.BroadcastBytes.Value, Columns: cloned(side.Columns)}})
 		}
 	}
 }
 
 // addKeys counts one join for each table that is the side, or gives it a key.
-func (e Evidence) addKeys(q *eventlog.Query, side *plan.Side) {
+func (e collector) addKeys(q *eventlog.Query, side *plan.Side) {
 	keys := map[*plan.Scan]map[string]int64{}
 	if scan := side.Table(); scan != nil {
 		keys[scan] = nil
@@ -90,7 +94,7 @@ func (e Evidence) addKeys(q *eventlog.Query, side *plan.Side) {
 		keys[key.Scan][strings.Clone(strings.ToLower(key.Column))] = 1
 	}
 	for scan, columns := range keys {
-		e.add(scan, Table{Joins: 1, LastJoined: q.Start, Keys: columns})
+		e.add(scan, usage.Table{Joins: 1, LastJoined: q.Start, Keys: columns})
 	}
 }
 
@@ -131,8 +135,8 @@ func exhausted(above []*plan.Node) bool {
 	return false
 }
 
-func sighting(q *eventlog.Query, scan *plan.Scan) Sighting {
-	return Sighting{
+func sighting(q *eventlog.Query, scan *plan.Scan) usage.Sighting {
+	return usage.Sighting{
 		Time: q.Start, Snapshot: strings.Clone(scan.Snapshot),
 		Files: scan.Node.Metric(plan.MetricFiles), FileBytes: scan.Node.Metric(plan.MetricFileBytes),
 	}

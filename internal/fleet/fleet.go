@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"statvet/internal/usage"
 	"statvet/stats"
 )
 
@@ -28,6 +29,8 @@ type Table struct {
 	stats.Scorecard
 	Source    string    `json:"source"`
 	AuditedAt time.Time `json:"audited_at"`
+	// Evidence is what Spark's event logs show. Lists leave it out.
+	Evidence *usage.Table `json:"evidence,omitempty"`
 }
 
 // Summary is the part of a scorecard that lists and metrics need.
@@ -79,7 +82,7 @@ type Source struct {
 	Engine stats.Engine `json:"engine"`
 	// Target has its secrets removed.
 	Target string `json:"target"`
-	// Executor is the executor's kind, or empty if jobs are only shown.
+	// Executor is the executor's kind, or empty if statements are only shown.
 	Executor      string    `json:"executor,omitempty"`
 	Tables        int       `json:"tables"`
 	SweepStarted  time.Time `json:"sweep_started,omitzero"`
@@ -87,4 +90,6 @@ type Source struct {
 	NextSweep     time.Time `json:"next_sweep,omitzero"`
 	// Error says why the last sweep could not list every table.
 	Error string `json:"error,omitempty"`
+	// EventLogError says why it could not read every event log.
+	EventLogError string `json:"event_log_error,omitempty"`
 }

@@ -40,9 +40,13 @@ type Job struct {
 	// Reason says why the job waits, or how it ended.
 	Reason  string         `json:"reason,omitempty"`
 	Actions []stats.Action `json:"actions"`
+	// Repair is set while the job has yet to try a repair from footers, which may
+	// leave fewer Actions, or none.
+	Repair bool `json:"repair,omitempty"`
 
-	// Severity, Changed and ScanBytes order the queue: harm, then change, then cost.
+	// Severity, Joins, Changed and ScanBytes order the queue: harm, use, change, cost.
 	Severity  stats.Severity     `json:"severity"`
+	Joins     int64              `json:"joins,omitempty"`
 	Changed   stats.Opt[float64] `json:"changed"`
 	ScanBytes int64              `json:"scan_bytes"`
 

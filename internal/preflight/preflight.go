@@ -16,6 +16,7 @@ import (
 	"statvet/internal/audit"
 	"statvet/internal/config"
 	"statvet/internal/executor"
+	"statvet/internal/feedback"
 	"statvet/internal/location"
 	"statvet/internal/redact"
 )
@@ -38,6 +39,9 @@ func Checks(c *config.Config) []Check {
 	for i := range c.Sources {
 		s := &c.Sources[i]
 		checks = append(checks, Check{fmt.Sprintf("source %s at %s", s.Name, redact.URL(s.Target.Reveal())), func(ctx context.Context) error { return source(ctx, c, s) }})
+		if folder := s.EventLogs.Reveal(); folder != "" {
+			checks = append(checks, Check{fmt.Sprintf("event logs of %s at %s", s.Name, redact.URL(folder)), func(ctx context.Context) error { return eventLogs(ctx, c, s) }})
+		}
 		if s.Executor != nil {
 			checks = append(checks, Check{fmt.Sprintf("%s executor of %s", s.Executor.Kind, s.Name), func(ctx context.Context) error {
 				e, err := executor.New(s.Executor, s.Engine)
@@ -77,6 +81,14 @@ func writable(dir string) error {
 		return err
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func eventLogs(ctx context.Context, c *config.Config, s *config.Source) error {
+	auditor, err := audit.New(c.AuditOptions(s))
+	if err == nil {
+		_, err = feedback.List(ctx, auditor.Options().Storage, s.EventLogs.Reveal())
+	}
+	return err
 }
 
 // source lists tables until it has one.

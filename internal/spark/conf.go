@@ -157,7 +157,7 @@ func parseBytes(text string, unit int64) (int64, bool) {
 	case suffix == "":
 	case suffix == "b":
 		unit = 1
-	case slices.Contains([]string{"", "b", "ib"}, suffix[1:]) && strings.Contains("kmgtp", suffix[:1]):
+	case slices.Contains([]string{"", "b", "ib"}, suffix[1:]) && strings.ContainsAny(suffix[:1], "kmgtp"):
 		unit = 1 << (10 * (1 + strings.Index("kmgtp", suffix[:1])))
 	default:
 		return 0, false

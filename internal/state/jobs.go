@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"statvet/internal/fleet"
+	"statvet/stats"
 )
 
 // Job is a job's record. An open job has a task in River, which is pending until
@@ -37,14 +38,18 @@ type Job struct {
 	Claim int `json:"claim"`
 	// Round counts the user's retries.
 	Round int `json:"round"`
+	// RepairedData stands for the data after the job's repair from footers. Owed holds
+	// the statements that are still needed, though no audit can tell any more.
+	RepairedData string         `json:"repaired_data,omitempty"`
+	Owed         []stats.Action `json:"owed,omitempty"`
 	// Faults counts statements that failed, and Stalls audits that did.
 	Faults int `json:"faults"`
 	Stalls int `json:"stalls"`
 }
 
-// Cost returns the bytes that the job has yet to scan.
+// Cost returns the bytes that the job's next turn scans.
 func (j *Job) Cost() int64 {
-	if j.Ran {
+	if j.Ran || j.Repair {
 		return 0
 	}
 	return j.ScanBytes
@@ -52,7 +57,7 @@ func (j *Job) Cost() int64 {
 
 const (
 	selectJobs = "SELECT id, body FROM jobs"
-	queueOrder = "urgent DESC, priority, changed DESC, cost, id"
+	queueOrder = "urgent DESC, priority, joins DESC, changed DESC, cost, id"
 )
 
 func scanJob(rows *sql.Rows, j *Job) error {
@@ -103,10 +108,18 @@ func (r Reader) Stranded(ctx context.Context) ([]Job, error) {
 	return list(ctx, r.q, scanJob, selectJobs+" WHERE admitted AND NOT EXISTS (SELECT 1 FROM river_job WHERE river_job.id = task_id AND river_job."+unfinished+")")
 }
 
-// Due returns the first of a source's queued jobs that may start now and cost no more than maxCost.
-func (r Reader) Due(ctx context.Context, source string, now time.Time, maxCost int64, limit int) ([]Job, error) {
-	return list(ctx, r.q, scanJob, selectJobs+" WHERE state = 'queued' AND source = $1 AND NOT admitted AND not_before <= $2 AND cost <= $3 ORDER BY "+queueOrder+" LIMIT $4",
-		source, now, maxCost, limit)
+// Admission says which jobs may start.
+type Admission struct {
+	Now         time.Time
+	MaxCost     int64
+	RepairsOnly bool
+	Limit       int
+}
+
+// Due returns the first of a source's queued jobs that may start.
+func (r Reader) Due(ctx context.Context, source string, a Admission) ([]Job, error) {
+	return list(ctx, r.q, scanJob, selectJobs+` WHERE state = 'queued' AND source = $1 AND NOT admitted AND not_before <= $2 AND cost <= $3
+		AND (repair OR NOT $4) ORDER BY `+queueOrder+" LIMIT $5", source, a.Now, a.MaxCost, a.RepairsOnly, a.Limit)
 }
 
 // SaveJob adds or changes a job, and keeps its task in step: a waiting job has a
@@ -134,8 +147,8 @@ func (tx *Tx) SaveJob(ctx context.Context, job *Job) (err error) {
 	}
 	// Where there were no statistics, none of the data is described.
 	return exec(ctx, tx.q, `UPDATE jobs SET state = $2, finished_at = $3, task_id = $4, admitted = $5, not_before = $6,
-		urgent = $7, priority = $8, changed = $9, cost = $10, body = $11 WHERE id = $1`,
-		job.ID, string(job.State), finished, job.TaskID, job.Admitted, job.NotBefore, job.Urgent, job.Priority, job.Changed.Or(1), job.Cost(), body)
+		urgent = $7, priority = $8, changed = $9, cost = $10, joins = $11, repair = $12, body = $13 WHERE id = $1`,
+		job.ID, string(job.State), finished, job.TaskID, job.Admitted, job.NotBefore, job.Urgent, job.Priority, job.Changed.Or(1), job.Cost(), job.Joins, job.Repair, body)
 }
 
 // renewTask leaves a running task to end by itself: it finds that the job has another.

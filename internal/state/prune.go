@@ -14,9 +14,9 @@ const (
 	brieflyKept = 48 * time.Hour
 )
 
-// Prune deletes what is older than the retention: history, ended jobs, and the
-// tables of sources that no replica has had configured since. A table that still
-// exists keeps its latest point.
+// Prune deletes what is older than the retention: history, ended jobs, evidence,
+// and the tables of sources that no replica has had configured since. A table that
+// still exists keeps its latest point.
 func (s *Store) Prune(ctx context.Context, now time.Time, retention time.Duration) error {
 	cutoff := now.Add(-retention)
 	for _, old := range []struct {
@@ -29,6 +29,8 @@ func (s *Store) Prune(ctx context.Context, now time.Time, retention time.Duratio
 			EXISTS (SELECT 1 FROM history later WHERE later.source = old.source AND later.name = old.name AND later.id > old.id)
 			OR NOT EXISTS (SELECT 1 FROM tables t WHERE t.source = old.source AND t.name = old.name))`, cutoff},
 		{"jobs", "id", "finished_at < $1", cutoff},
+		{"evidence", "id", "seen_at < $1", cutoff},
+		{"event_logs", "id", "modified_at < $1", cutoff},
 		{"scans", "id", "at < $1", now.Add(-brieflyKept)},
 		{"alerts", "id", "at < $1", now.Add(-brieflyKept)},
 	} {

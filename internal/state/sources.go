@@ -27,8 +27,10 @@ type Source struct {
 	// Error is that of the latest listing, and Failures counts those in a row.
 	Error    string `json:"error,omitempty"`
 	Failures int    `json:"failures,omitempty"`
+	// EventLogError is the first error of the latest look at the event logs.
+	EventLogError string `json:"event_log_error,omitempty"`
 
-	// No job starts before PausedUntil, for the PauseReason.
+	// No statement starts before PausedUntil, for the PauseReason.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	PauseReason string    `json:"pause_reason,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"statvet/internal/fleet"
+	"statvet/internal/usage"
 	"statvet/stats"
 )
 
@@ -36,6 +37,8 @@ type Table struct {
 	Alerted bool
 	// Tried holds a word for each job that is not to be repeated.
 	Tried []string
+	// Evidence is what the source's event logs show about the table.
+	Evidence usage.Table
 }
 
 const entryColumns = "t.id, t.source, t.name, coalesce(t.namespace, ''), coalesce(t.base_name, ''), coalesce(t.location, ''), t.added_at"
@@ -52,7 +55,7 @@ func (r Reader) Entries(ctx context.Context, source string) ([]Entry, error) {
 
 // Table returns a table, or nil.
 func (r Reader) Table(ctx context.Context, key fleet.Key) (*Table, error) {
-	return first(list(ctx, r.q, func(rows *sql.Rows, t *Table) error {
+	table, err := first(list(ctx, r.q, func(rows *sql.Rows, t *Table) error {
 		var tried string
 		err := rows.Scan(append(t.targets(), &t.Revision, &t.Digest, &t.NeedsStats, &t.Alerted, &tried, document{&t.Card}, moment{&t.AuditedAt})...)
 		t.Tried = strings.Fields(tried)
@@ -60,6 +63,13 @@ func (r Reader) Table(ctx context.Context, key fleet.Key) (*Table, error) {
 	}, "SELECT "+entryColumns+`, t.revision, t.digest, t.needs_stats, t.alerted, t.tried, c.body, s.audited_at FROM tables t
 		LEFT JOIN cards c ON c.table_id = t.id LEFT JOIN summaries s ON s.table_id = t.id
 		WHERE t.source = $1 AND t.name = $2`, key.Source, key.Table))
+	if table == nil {
+		return nil, err
+	}
+	if table.Evidence, err = r.evidence(ctx, key.Source, usage.Names(table.Table, table.Location)); err != nil {
+		return nil, err
+	}
+	return table, nil
 }
 
 // PutEntry adds a table, or updates the way to find it.

@@ -229,12 +229,13 @@ components:
         name: {type: string}
         engine: {type: string}
         target: {type: string, description: Without its secrets}
-        executor: {type: string, description: Its kind; absent if jobs are only shown}
+        executor: {type: string, description: Its kind; absent if statements are only shown}
         tables: {type: integer}
         sweep_started: {$ref: "#/components/schemas/Time"}
         sweep_finished: {$ref: "#/components/schemas/Time"}
         next_sweep: {$ref: "#/components/schemas/Time"}
         error: {type: string, description: Why the last sweep could not list every table}
+        event_log_error: {type: string, description: Why it could not read every event log}
     SweepRequest:
       type: object
       additionalProperties: false
@@ -273,7 +274,9 @@ components:
         state: {$ref: "#/components/schemas/JobState"}
         reason: {type: string, description: "Why the job waits, or how it ended"}
         actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
-        severity: {type: string, description: "That of the table's worst finding, or empty"}
+        repair: {type: boolean, description: "A repair from footers comes first, and may leave fewer statements or none"}
+        severity: {type: string, description: "That of the table's worst finding"}
+        joins: {type: integer, format: int64, description: The joins of the table in Spark's event logs}
         changed: {type: number, nullable: true}
         scan_bytes: {type: integer, format: int64}
         attempts: {type: integer}
@@ -348,6 +351,39 @@ components:
         changed: {type: number, nullable: true, description: The share of the data that changed since the statistics were taken}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        evidence: {$ref: "#/components/schemas/Evidence"}
+    Evidence:
+      type: object
+      description: What Spark's event logs show about a table. Lists leave it out
+      required: [joins]
+      properties:
+        joins: {type: integer, format: int64}
+        last_joined: {$ref: "#/components/schemas/Time"}
+        keys: {type: object, description: The joins on each column, additionalProperties: {type: integer, format: int64}}
+        count:
+          type: object
+          description: The latest scan of the whole table
+          required: [time, application, files, file_bytes, rows]
+          properties:
+            time: {$ref: "#/components/schemas/Time"}
+            application: {type: string}
+            files: {$ref: "#/components/schemas/Count"}
+            file_bytes: {$ref: "#/components/schemas/Count"}
+            snapshot: {type: string}
+            rows: {type: integer, format: int64}
+            not_null: {$ref: "#/components/schemas/Texts"}
+        broadcast:
+          type: object
+          description: The largest broadcast of the table as it last was
+          required: [time, application, files, file_bytes, bytes]
+          properties:
+            time: {$ref: "#/components/schemas/Time"}
+            application: {type: string}
+            files: {$ref: "#/components/schemas/Count"}
+            file_bytes: {$ref: "#/components/schemas/Count"}
+            snapshot: {type: string}
+            bytes: {type: integer, format: int64}
+            columns: {$ref: "#/components/schemas/Texts"}
     Scores:
       type: object
       required: [completeness, freshness, representativeness, consistency]

@@ -83,6 +83,7 @@ func parseTemplates(now func() time.Time) *template.Template {
 	return template.Must(report.Partials().Funcs(template.FuncMap{
 		"size":    report.Size,
 		"bytes":   func(n int64) string { return report.Size(stats.Some(n)) },
+		"comma64": humanize.Comma,
 		"band":    report.Band,
 		"state":   func(table fleet.Summary) string { return stateOf(&table) },
 		"codes":   distinct,

@@ -84,6 +84,8 @@ CREATE TABLE jobs (
 	priority BIGINT NOT NULL,
 	changed DOUBLE PRECISION NOT NULL,
 	cost BIGINT NOT NULL,
+	joins BIGINT NOT NULL DEFAULT 0,
+	repair BOOLEAN NOT NULL DEFAULT FALSE,
 	body TEXT NOT NULL
 );
 CREATE UNIQUE INDEX jobs_one_open_per_table ON jobs (source, name) WHERE finished_at IS NULL;
@@ -111,4 +113,23 @@ CREATE INDEX alerts_of_webhook ON alerts (webhook, id);
 CREATE TABLE chores (
 	name TEXT PRIMARY KEY,
 	done_at BIGINT NOT NULL
+);
+
+-- What Spark's event logs show, by the name or location under which queries read a table.
+CREATE TABLE evidence (
+	id $ID,
+	source $NAME NOT NULL,
+	name_hash $BYTES NOT NULL,
+	seen_at BIGINT NOT NULL,
+	body TEXT NOT NULL,
+	UNIQUE (source, name_hash)
+);
+
+-- The event logs that have been read.
+CREATE TABLE event_logs (
+	id $ID,
+	source $NAME NOT NULL,
+	version_hash $BYTES NOT NULL,
+	modified_at BIGINT NOT NULL,
+	UNIQUE (source, version_hash)
 );

@@ -40,9 +40,9 @@ func testJobs(s *subject) {
 	s.wantJobs("all", jobs, err, "urgent", "later", "cheap", "dear", "little", "mild", "held", "recent", "cheap")
 	jobs, _, err = s.Jobs(s.Context(), fleet.JobQuery{States: []fleet.JobState{fleet.Failed, fleet.AwaitingApproval}})
 	s.wantJobs("by state", jobs, err, "held", "cheap")
-	jobs, err = s.Due(s.Context(), "prod", s.now, math.MaxInt64, 3)
+	jobs, err = s.Due(s.Context(), "prod", state.Admission{Now: s.now, MaxCost: math.MaxInt64, Limit: 3})
 	s.wantJobs("due", jobs, err, "urgent", "cheap", "dear")
-	jobs, err = s.Due(s.Context(), "prod", s.now, 2, 2)
+	jobs, err = s.Due(s.Context(), "prod", state.Admission{Now: s.now, MaxCost: 2, Limit: 2})
 	s.wantJobs("affordable", jobs, err, "cheap", "little")
 	if _, err := s.Job(s.Context(), 999); !errors.Is(err, fleet.ErrNotFound) {
 		s.Errorf("an unknown job gave %v", err)

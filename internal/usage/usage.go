@@ -1,10 +1,10 @@
-// Package feedback turns Spark's event logs into evidence about tables, and sets
-// that evidence beside an audit. It keeps no state: the caller stores Evidence as
-// JSON, and remembers the version of each log that it has read.
-package feedback
+// Package usage holds what queries have shown about tables: how they are joined, and
+// what Spark measured when it read them.
+package usage
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -42,6 +42,10 @@ type Sighting struct {
 	Snapshot  string           `json:"snapshot,omitempty"`
 }
 
+func (s *Sighting) String() string {
+	return fmt.Sprintf("%s on %s", cmp.Or(s.Application, "a query"), s.Time.UTC().Format("2006-01-02 at 15:04 UTC"))
+}
+
 // Count is the number of rows that a scan returned.
 type Count struct {
 	Sighting
@@ -65,10 +69,37 @@ func (e Evidence) Merge(other Evidence) {
 	}
 }
 
+// Names returns the two names under which a table may have evidence.
+func Names(table, dir string) [2]string {
+	return [2]string{strings.ToLower(table), location.Clean(dir)}
+}
+
 // For returns the evidence on an audited table.
 func (e Evidence) For(card *stats.Scorecard) Table {
-	return e[strings.ToLower(card.Name)].Merged(e[location.Clean(card.Location)])
+	names := Names(card.Name, card.Location)
+	return e[names[0]].Merged(e[names[1]])
 }
+
+// Gist returns what of the evidence can change a scorecard. It stays the same while
+// queries go on joining the same keys and finding the same figures.
+func (t Table) Gist() Table {
+	gist := Table{Keys: map[string]int64{}}
+	for _, key := range t.JoinKeys() {
+		gist.Keys[key] = 1
+	}
+	if t.Count != nil {
+		gist.Count = new(*t.Count)
+		gist.Count.Time, gist.Count.Application = time.Time{}, ""
+	}
+	if t.Broadcast != nil {
+		gist.Broadcast = new(*t.Broadcast)
+		gist.Broadcast.Time, gist.Broadcast.Application = time.Time{}, ""
+	}
+	return gist
+}
+
+// Empty reports whether no log has shown anything.
+func (t Table) Empty() bool { return t.Joins == 0 && t.Count == nil && t.Broadcast == nil }
 
 // Merged returns the evidence of both, and changes neither.
 func (t Table) Merged(other Table) Table {

@@ -1,0 +1,133 @@
+package lakehouse_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"statvet/internal/storage"
+	"statvet/lakehouse"
+	"statvet/stats"
+)
+
+// These logs are written by hand, for what no writer does on request. The
+// integration tests read those of Delta's own writers.
+
+// tableOf writes files by their relative paths.
+func tableOf(t testing.TB, files map[string]string) *stats.Table {
+	dir := t.TempDir()
+	for rel, content := range files {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, rel)), 0o700))
+		check(t, os.WriteFile(filepath.Join(dir, rel), []byte(content), 0o600))
+	}
+	return &stats.Table{Name: "t", Location: dir, ByPath: true}
+}
+
+func relativePaths(table *stats.Table, inventory *stats.Inventory) (paths []string) {
+	for _, file := range inventory.Files {
+		paths = append(paths, strings.TrimPrefix(file.Path, table.Location+"/"))
+	}
+	return paths
+}
+
+const deltaHeader = `{"protocol":{"minReaderVersion":1}}
+{"metaData":{"partitionColumns":["day"],"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"day\",\"type\":\"string\"},{\"name\":\"id\",\"type\":\"long\"}]}"}}
+`
+
+func deltaAdd(path, more string) string {
+	return fmt.Sprintf(`{"add":{"path":%q,"size":100,"partitionValues":{"day":"1"},"stats":"{\"numRecords\":10}"%s}}`+"\n", path, more)
+}
+
+func deltaRemove(path string) string { return fmt.Sprintf(`{"remove":{"path":%q}}`+"\n", path) }
+
+func deltaName(version int, kind string) string {
+	return fmt.Sprintf("_delta_log/%020d.%s", version, kind)
+}
+
+// deltaLog has three versions, after which "b c" and "d" are live. An empty change removes a file.
+func deltaLog(changes map[string]string) map[string]string {
+	files := map[string]string{
+		deltaName(0, "json"): deltaHeader + deltaAdd("a", "") + deltaAdd("b%20c", ""),
+		deltaName(1, "json"): deltaRemove("a"),
+		deltaName(2, "json"): deltaAdd("d", ""),
+		"a":                  "dead",
+	}
+	maps.Copy(files, changes)
+	maps.DeleteFunc(files, func(_, content string) bool { return content == "" })
+	return files
+}
+
+func TestDeltaRoutesLeadToTheSameFiles(t *testing.T) {
+	atOne := deltaHeader + deltaAdd("b%20c", "") + deltaRemove("a")
+	for name, c := range map[string]struct {
+		changes  map[string]string
+		problems int
+	}{
+		"commits":           {},
+		"a checkpoint":      {changes: map[string]string{deltaName(1, "checkpoint.some-uuid.json"): atOne, deltaName(0, "json"): ""}},
+		"half a checkpoint": {changes: map[string]string{deltaName(1, "checkpoint.0000000001.0000000002.parquet"): "never read"}},
+		"a sidecar": {changes: map[string]string{
+			deltaName(1, "checkpoint.some-uuid.json"): deltaHeader + fmt.Sprintf(`{"sidecar":{"path":"s.json","sizeInBytes":%d}}`, len(deltaAdd("b%20c", ""))),
+			"_delta_log/_sidecars/s.json":             deltaAdd("b%20c", ""), deltaName(0, "json"): "",
+		}},
+		"a compaction":         {changes: map[string]string{deltaName(0, fmt.Sprintf("%020d.compacted.json", 1)): atOne, deltaName(1, "json"): ""}},
+		"a damaged checkpoint": {changes: map[string]string{deltaName(1, "checkpoint.parquet"): "PAR1"}, problems: 1},
+	} {
+		table := tableOf(t, deltaLog(c.changes))
+		inventory, err := lakehouse.ReadDelta(t.Context(), storage.Local{}, table)
+		check(t, err)
+		equal(t, name, relativePaths(table, inventory), []string{"b c", "d"})
+		equal(t, name, []any{table.Log.Version, table.Log.Rows, table.Log.Bytes, table.Partitions[0].Name, len(inventory.Problems)},
+			[]any{"2", some(20), int64(200), "day=1", c.problems})
+	}
+}
+
+func TestDeltaLogsThatCannotBeTrusted(t *testing.T) {
+	for _, c := range []struct {
+		commit string
+		class  error
+		part   string
+	}{
+		{"", fs.ErrNotExist, "gap"},
+		{deltaAdd("x", "")[:30], nil, deltaName(1, "json")},
+		{`{"protocol":{"minReaderVersion":4}}`, errors.ErrUnsupported, "reader version 4"},
+		{`{"protocol":{"minReaderVersion":3,"readerFeatures":["deletionVectors","catalogManaged"]}}`, errors.ErrUnsupported, "(catalogManaged)"},
+	} {
+		table := tableOf(t, deltaLog(map[string]string{deltaName(1, "json"): c.commit}))
+		_, err := lakehouse.ReadDelta(t.Context(), storage.Local{}, table)
+		wantError(t, err, c.class, c.part)
+		equal(t, "the log of a table that was not read", table.Log == nil, true)
+	}
+}
+
+const deltaVector = `,"deletionVector":{"storageType":"p","pathOrInlineDv":"v.bin","offset":1,"sizeInBytes":8,"cardinality":3}`
+
+func TestDeltaRowsAreUnknownWithADamagedVector(t *testing.T) {
+	for vector, code := range map[string]stats.Code{"": stats.FileMissing, "\x01short": stats.FileUnreadable, strings.Repeat("\x01", 17): stats.FileUnreadable} {
+		table := tableOf(t, deltaLog(map[string]string{deltaName(2, "json"): deltaAdd("d", deltaVector), "v.bin": vector}))
+		inventory, err := lakehouse.ReadDelta(t.Context(), storage.Local{}, table)
+		check(t, err)
+		if len(inventory.Problems) != 1 || inventory.Problems[0].Code != code || table.Log.DeletedRows.Known {
+			t.Errorf("%q: got %+v, %+v", vector, inventory.Problems, table.Log)
+		}
+	}
+}
+
+func FuzzDelta(f *testing.F) {
+	f.Add(deltaHeader+deltaAdd("d", deltaVector), "\x01\x00\x00\x00\x08\xd1\xd3\x39\x64")
+	f.Add(deltaAdd("d", `,"deletionVector":{"storageType":"u","pathOrInlineDv":"ab^-aqEH.-t@S}K{vb[*k^","sizeInBytes":8}`)+deltaRemove("b%20c"), "PAR1")
+	f.Fuzz(func(t *testing.T, commit, bytes string) {
+		table := tableOf(t, deltaLog(map[string]string{deltaName(2, "json"): commit, "v.bin": bytes, deltaName(1, "checkpoint.parquet"): bytes}))
+		inventory, err := lakehouse.ReadDelta(t.Context(), storage.Local{}, table)
+		for i := 0; err == nil && i < len(inventory.Files); i++ {
+			if file := inventory.Files[i]; file.Size < 0 || file.Group >= len(inventory.Groups) {
+				t.Errorf("got %+v", file)
+			}
+		}
+	})
+}
