@@ -62,6 +62,7 @@ func siteTables(t *testing.T, dir string) (before []metastoretest.Table, healed 
 	write("odd/day=b")
 	odd := func(rows, bytes int64) metastoretest.Table {
 		odd := table(siteDatabase, siteName, "odd", 5000+rows, size+bytes)
+		odd.Provider = "" // Spark uses partition statistics only with Hive's reader
 		odd.Params = siteStatistics(5000+rows, size+bytes, "id", "day")
 		odd.PartitionKeys = []metastoretest.Column{{Name: "day", Type: "string"}}
 		odd.Partitions = []metastoretest.Partition{
@@ -107,7 +108,8 @@ func startSite(t *testing.T) *site {
 	rest := fmt.Sprintf(`
 token: %q
 sources:
-  - {name: prod, target: %q, executor: {kind: webhook, url: %q, secret: signing-key}, analyze: {approval: true}}
+  - {name: prod, target: %q, executor: {kind: webhook, url: %q, secret: signing-key}, analyze: {approval: true},
+     spark_conf: {spark.sql.hive.convertMetastoreParquet: false}}
 `, siteToken, metastore.URI(), engine.URL)
 	siteWrite(t, s.config, "listen: 127.0.0.1:0"+rest)
 	address := s.serve(filepath.Join(dir, "log"))

@@ -40,7 +40,7 @@ func (p *daemonProcess) awaitRecovery(table string, rows int64) {
 	})
 	points := daemonAsk[fleet.History](p, http.MethodGet, "/api/v1/history?source=lab&table="+table, "").Points
 	if job.State != fleet.Succeeded || job.ScoreBefore.Value >= 90 || job.ScoreAfter.Value < 90 || len(points) < 3 ||
-		points[0].Score != job.ScoreAfter || points[0].Rows.Value != rows || points[1].Score.Value >= 90 {
+		points[0].Score != job.ScoreAfter || points[0].Rows.Value != rows || !slices.ContainsFunc(points, func(point fleet.Point) bool { return point.Score == job.ScoreBefore }) {
 		p.t.Fatalf("%s: job %+v, history %+v", table, job, points)
 	}
 	p.t.Logf("%s: score %d to %d by %s", table, job.ScoreBefore.Value, job.ScoreAfter.Value, job.Actions[0].SQL)
@@ -89,9 +89,9 @@ func TestDaemonHealsIcebergThroughTheSparkThriftServer(t *testing.T) {
 	p := daemonWatch(t, db, 1, fmt.Sprintf("iceberg_catalog: ice, spark_conf: {spark.sql.cbo.enabled: true}, executor: {kind: hiveserver2, address: %q}", lab.HiveServer2(t)))
 	spark.SQL("INSERT INTO " + table + " SELECT id % 20 FROM range(5000)")
 	p.awaitRecovery(db+".berg", 5010)
-	// Only a distinct count tells Spark how many groups there are.
-	if groups := spark.Estimate("SELECT id FROM " + table + " GROUP BY id"); groups.Rows == nil || groups.Rows.Int64() != 20 {
-		t.Errorf("Spark expects %+v groups, and there are 20", groups)
+	var distinct []int
+	if daemonMust(t, spark.Ask("distinct", []string{"SELECT id FROM " + table}, &distinct)); distinct[0] != 20 {
+		t.Errorf("Spark expects %d distinct ids, and there are 20", distinct[0])
 	}
 }
 
@@ -136,5 +136,25 @@ func TestDaemonKillsTheQueryThatItLeftOnTrino(t *testing.T) {
 	daemonAwait(t, "the job succeeds", daemonPatience, func() bool { return p.jobs()[0].State == fleet.Succeeded })
 	if got := states(); !slices.Equal(got, []string{"FAILED", "FINISHED"}) || !strings.Contains(p.log(), `"killed":true`) {
 		t.Errorf("Trino's queries are %v", got)
+	}
+}
+
+func TestDaemonRepairsFirstAndAnalyzesWhatIsLeft(t *testing.T) {
+	t.Parallel()
+	for cbo, statements := range map[string]int{"false": 0, "true": 1} {
+		db := lab.Database(t)
+		spark := lab.Spark41(t).With("spark.sql.autoBroadcastJoinThreshold", "100000").With("spark.sql.cbo.enabled", cbo)
+		spark.SQL("CREATE TABLE "+db+".dim USING parquet AS SELECT id FROM range(100)", "ANALYZE TABLE "+db+".dim COMPUTE STATISTICS FOR ALL COLUMNS")
+		grow := daemonStage(t, db, "dim", "SELECT xxhash64(id) AS id FROM range(50000)")
+		p := daemonWatch(t, db, 1, fmt.Sprintf("spark_conf: {spark.sql.autoBroadcastJoinThreshold: 100000, spark.sql.cbo.enabled: %s}, "+
+			"analyze: {repair: true}, executor: {kind: hiveserver2, address: %q}", cbo, lab.HiveServer2(t)))
+		grow()
+		p.awaitRecovery(db+".dim", 50_100)
+		if repairs, ran := p.counter("statvet_repairs_total", `"repaired"`), p.counter("statvet_statements_total", ""); repairs != 1 || ran != statements {
+			t.Errorf("with the optimizer %s: %d repairs and %d statements", cbo, repairs, ran)
+		}
+		if plan := spark.SQL("EXPLAIN SELECT * FROM range(100000000) f JOIN " + db + ".dim d ON f.id = d.id")[0][0]; !strings.Contains(plan, "SortMergeJoin") {
+			t.Errorf("with the optimizer %s, Spark plans\n%s", cbo, plan)
+		}
 	}
 }

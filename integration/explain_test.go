@@ -69,7 +69,8 @@ func TestExplainNamesTheCause(t *testing.T) {
 				}
 				var got []stats.Code
 				for _, f := range j.Findings {
-					if f.Table == "" || f.Table == db+"."+c.table || f.Severity != stats.Info {
+					// With the optimizer off, missing column statistics are a note on every table.
+					if f.Severity != stats.Info || f.Code != stats.ColumnStatsMissing && (f.Table == "" || f.Table == db+"."+c.table) {
 						got = append(got, f.Code)
 					}
 				}

@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"statvet/integration/lab"
 )
+
+// decimalLiteral is Trino's way to write a number, which Spark lacks.
+var decimalLiteral = regexp.MustCompile(`(?i)decimal '([\d.]+)'`)
 
 // explainTPCH has Trino write TPC-H at scale 0.01, and returns steps that plan the 22
 // queries of Trino's tpch jar. The threshold gives a mix of strategies at that scale.
@@ -40,6 +44,7 @@ func explainTPCH(t *testing.T, run func(query int) bool) []explainStep {
 		text, err := fs.ReadFile(jar, fmt.Sprintf("io/trino/tpch/queries/q%d.sql", query))
 		explainMust(t, err)
 		_, sql, _ := strings.Cut(string(text), "\n") // the first line is a comment with semicolons
+		sql = decimalLiteral.ReplaceAllString(sql, "$1")
 		statements := strings.Split(strings.TrimRight(sql, "; \n"), ";")
 		for _, view := range statements[:len(statements)-1] {
 			steps = append(steps, explainStep{SQL: view})

@@ -23,12 +23,26 @@ func (j *judge) columnPoints() float64 {
 	return notePoints
 }
 
+func (j *judge) isJoinKey(column stats.Column) bool {
+	return slices.ContainsFunc(j.JoinKeys, func(key string) bool { return strings.EqualFold(key, column.Name) })
+}
+
+// expectedColumns returns the columns that should have statistics. Spark reads only
+// those that it analyzes, so for a wide table its join keys do, where they are known.
+func (j *judge) expectedColumns() (columns []stats.Column, noun string) {
+	columns = engine.Analyzable(j.Engine, j.Table)
+	if j.Engine != stats.Spark || len(columns) <= j.policy.WideColumns || !slices.ContainsFunc(columns, j.isJoinKey) {
+		return columns, "column"
+	}
+	return slices.DeleteFunc(slices.Clone(columns), func(c stats.Column) bool { return !j.isJoinKey(c) }), "join key"
+}
+
 // lacking returns the columns without statistics and their weighted share.
 func (j *judge) lacking(columns []stats.Column, claims map[string]stats.ColumnClaim) (names []string, share float64) {
 	var missing, total float64
 	for _, column := range columns {
 		weight := 1.0
-		if slices.ContainsFunc(j.JoinKeys, func(key string) bool { return strings.EqualFold(key, column.Name) }) {
+		if j.isJoinKey(column) {
 			weight = j.policy.JoinKeyWeight
 		}
 		total += weight
@@ -48,7 +62,7 @@ func (j *judge) lacking(columns []stats.Column, claims map[string]stats.ColumnCl
 // any, says why the engine does not see some that exist.
 func (j *judge) judgeColumnPresence(claims map[string]stats.ColumnClaim, reason string) {
 	j.result.Columns = claims
-	columns := engine.Analyzable(j.Engine, j.Table)
+	columns, noun := j.expectedColumns()
 	names, share := j.lacking(columns, claims)
 	if len(names) == 0 || j.Actual.RowsHigh == stats.Some[int64](0) {
 		return
@@ -56,7 +70,7 @@ func (j *judge) judgeColumnPresence(claims map[string]stats.ColumnClaim, reason 
 	f := stats.Finding{
 		Code: stats.ColumnStatsMissing, Severity: stats.Warning, Columns: names,
 		Message: strings.TrimSpace(fmt.Sprintf("%s has no statistics for %d of %s: %s. %s",
-			j.name, len(names), human.Count(len(columns), "column"), human.List(names, ", "), reason)),
+			j.name, len(names), human.Count(len(columns), noun), human.List(names, ", "), reason)),
 	}
 	if !j.wantsColumns() {
 		f.Advice = "Spark has no use for them while its cost-based optimizer is off. If you run with it, audit with --spark-conf spark.sql.cbo.enabled=true."

@@ -11,6 +11,9 @@ type Policy struct {
 	ColumnPoints float64 `yaml:"column_points"`
 	// JoinKeyWeight is how many other columns a join key counts for.
 	JoinKeyWeight float64 `yaml:"join_key_weight"`
+	// WideColumns is the number of columns above which Spark needs statistics only
+	// for a table's join keys, if any are known.
+	WideColumns int `yaml:"wide_columns"`
 	// RequireColumnStats asks for column statistics although Spark's cost-based
 	// optimizer is off, for sites where single jobs turn it on.
 	RequireColumnStats bool `yaml:"require_column_stats"`
@@ -32,6 +35,7 @@ func DefaultPolicy() Policy {
 		StaleShare:    0.1, // where PostgreSQL and Oracle analyze again
 		ColumnPoints:  40,  // less than half: sizes decide more plans than columns do
 		JoinKeyWeight: 5,
+		WideColumns:   50,
 		Weights:       Weights{Completeness: 1, Freshness: 1, Representativeness: 1, Consistency: 1},
 	}
 }
@@ -45,6 +49,7 @@ func (p Policy) Validate() error {
 		{"stale_share", p.StaleShare, 0.0001, 1},
 		{"column_points", p.ColumnPoints, 0, 90},
 		{"join_key_weight", p.JoinKeyWeight, 1, 1000},
+		{"wide_columns", float64(p.WideColumns), 0, 1e6},
 		{"weights.completeness", p.Weights.Completeness, 0.01, 100},
 		{"weights.freshness", p.Weights.Freshness, 0.01, 100},
 		{"weights.representativeness", p.Weights.Representativeness, 0.01, 100},

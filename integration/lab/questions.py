@@ -23,6 +23,15 @@ def estimate(spark: SparkSession, query: str) -> dict[str, int | None]:
     }
 
 
+def distinct(spark: SparkSession, query: str) -> int | None:
+    """Return the distinct count that the optimizer has for the query's first column."""
+    plan = spark.sql(query)._jdf.queryExecution().optimizedPlan()
+    column = plan.stats().attributeStats().get(plan.output().head())
+    if column.isEmpty() or column.get().distinctCount().isEmpty():
+        return None
+    return int(str(column.get().distinctCount().get()))
+
+
 def nodes(plan: Any) -> Iterator[Any]:
     """Yield each node of a physical plan."""
     yield plan
@@ -88,6 +97,7 @@ def describe_join(execution: Any) -> dict[str, object]:
 QUESTIONS: dict[str, Callable[[SparkSession, str], object]] = {
     "rows": rows,
     "estimate": estimate,
+    "distinct": distinct,
     "broadcast": broadcast,
     "join": join,
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,8 +41,10 @@ func (d *Daemon) readEventLogs(ctx context.Context, src *source) error {
 
 func (d *Daemon) readEventLog(ctx context.Context, src *source, log *feedback.Log) error {
 	evidence, warnings, err := feedback.Read(ctx, src.auditor.Options().Storage, *log)
-	if err != nil && !errors.Is(err, feedback.ErrNotLog) {
-		return err
+	if err != nil {
+		if err = fmt.Errorf("%s: %w", log.Path, err); !errors.Is(err, feedback.ErrNotLog) {
+			return err
+		}
 	}
 	if len(warnings) > 0 {
 		d.Logger.Warn("an event log was read in part", "source", src.Name, "log", log.Path, "warnings", warnings)

@@ -81,7 +81,8 @@ func TestJoinKeysFromEventLogsChooseTheColumns(t *testing.T) {
 		Columns: []hms.Column{{Name: "id", Type: "bigint"}, {Name: "other", Type: "bigint"}},
 	})
 	r.must(os.WriteFile(filepath.Join(r.dir, "spark.conf"), []byte("spark.sql.cbo.enabled true\n"), 0o600))
-	r.start("event_logs: logs", "spark_defaults: spark.conf")
+	r.open("policy: {wide_columns: 1}\nsources:" + r.source("prod", "event_logs: logs", "spark_defaults: spark.conf"))
+	r.settle()
 	if r.eventLogError() == "" {
 		t.Error("a missing folder is not reported")
 	}

@@ -97,7 +97,7 @@ func (r *jobRun) killTrinoQueries(ctx context.Context) error {
 	for i, action := range r.job.Actions {
 		statements[i] = "'" + strings.ReplaceAll(action.SQL, "'", "''") + "'"
 	}
-	search := "SELECT fail('statvet orphan ' || query_id) IS NULL FROM system.runtime.queries WHERE source = 'statvet' AND \"user\" = current_user " +
+	search := "SELECT CAST(fail('statvet orphan ' || query_id) AS varchar) FROM system.runtime.queries WHERE source = 'statvet' AND \"user\" = current_user " +
 		"AND state NOT IN ('FINISHED', 'FAILED') AND query IN (" + strings.Join(statements, ", ") + ")"
 	run := func(sql string) error {
 		return r.src.executor.Run(ctx, executor.Statement{SQL: sql, Source: r.job.Source, Table: r.job.Table})

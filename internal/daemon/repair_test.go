@@ -40,7 +40,7 @@ func TestARepairNeedsNoEngineAndNoBudget(t *testing.T) {
 	r.healthy("b")
 	r.start("analyze: {repair: true, daily_budget: 1}")
 	job := r.wantJob("a", fleet.Succeeded, "no statement was needed")
-	if card := r.card("a"); job.ScoreBefore.Value >= 90 || job.ScoreAfter != card.Score || card.Catalog.Rows.Value != 10_100 || len(card.Findings) > 0 {
+	if card := r.card("a"); job.ScoreBefore.Value >= 90 || job.ScoreAfter != card.Score || card.Catalog.Rows.Value != 10_100 || len(card.Actions) > 0 {
 		t.Errorf("job %+v, card %+v", job, card)
 	}
 	r.pass(time.Hour)
