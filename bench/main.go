@@ -19,8 +19,12 @@ type benchmark func(flags *flag.FlagSet) func(ctx context.Context, b *bench) err
 
 func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
-		"footers": footersBenchmark,
-		"repair":  repairBenchmark,
+		"daemon":     daemonBenchmark,
+		"eventlog":   eventLogBenchmark,
+		"footers":    footersBenchmark,
+		"partitions": partitionsBenchmark,
+		"s3":         s3Benchmark,
+		"repair":     repairBenchmark,
 	}
 }
 

@@ -13,24 +13,29 @@ import (
 //go:embed testdata
 var logs embed.FS
 
-// Versions lists what Sample takes.
+// Versions lists the logs.
 func Versions() []string { return []string{"spark35", "spark41"} }
 
-// Sample returns a whole log, not compressed.
-func Sample(t testing.TB, version string) []byte {
-	t.Helper()
+// Read returns a whole log, not compressed.
+func Read(version string) ([]byte, error) {
 	file, err := logs.Open("testdata/" + version + ".gz")
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	defer file.Close()
 	plain, err := gzip.NewReader(file)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	text, err := io.ReadAll(plain)
+	return io.ReadAll(plain)
+}
+
+// Sample is Read for a test.
+func Sample(t testing.TB, version string) []byte {
+	t.Helper()
+	log, err := Read(version)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return text
+	return log
 }
