@@ -20,13 +20,16 @@ type connectorTable struct {
 	byPath string
 }
 
+// hudiView reads a Hudi table by its path, for which SQL has no other form.
+const hudiView = "global_temp.by_path"
+
 func newConnectorTable(t *testing.T, service string) connectorTable {
 	t.Helper()
 	db := lab.Database(t)
 	c := connectorTable{T: t, spark: lab.Connector(t, service), name: db + ".t", dir: lab.TableDir(t, db, "t")}
 	c.byPath = "delta.`" + c.dir + "`"
 	if strings.HasPrefix(service, "hudi") {
-		c.byPath = "hudi_query('" + c.dir + "', 'snapshot')"
+		c.byPath = hudiView
 	}
 	return c
 }
@@ -54,6 +57,9 @@ func (c connectorTable) auditPath(settings sparkSettings) *stats.Scorecard {
 // path, with the cost-based optimizer off and on. It returns the four scorecards.
 func (c connectorTable) agreeOnSize(state string) (cards []*stats.Scorecard) {
 	c.Helper()
+	if c.byPath == hudiView {
+		c.run("CREATE OR REPLACE GLOBAL TEMPORARY VIEW by_path USING hudi OPTIONS (path '" + c.dir + "')")
+	}
 	for _, settings := range []sparkSettings{{}, {withCBO}} {
 		for _, side := range []struct {
 			card *stats.Scorecard

@@ -47,7 +47,8 @@ func deltaClassic(c connectorTable) {
 }
 
 func deltaMultipart(c connectorTable) {
-	c.spark = c.spark.With("spark.databricks.delta.checkpoint.partSize", "4")
+	c.spark = c.spark.With("spark.databricks.delta.checkpoint.partSize", "4").
+		With("spark.sql.parquet.fieldId.read.enabled", "true").With("spark.sql.parquet.fieldId.write.enabled", "true")
 	deltaChanges(c, `PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '3', 'delta.columnMapping.mode' = 'id',
 		'delta.checkpoint.writeStatsAsJson' = 'false', 'delta.checkpoint.writeStatsAsStruct' = 'true')`)
 	c.run("ALTER TABLE $T RENAME COLUMN p TO q")

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/jcmturner/gokrb5/v8/keytab"
+	acceptor "github.com/jcmturner/gokrb5/v8/service"
 	"github.com/jcmturner/gokrb5/v8/spnego"
 
 	"statvet/integration/lab"
@@ -64,7 +65,7 @@ func TestExecutorNegotiatesOverHTTP(t *testing.T) {
 	server := httptest.NewServer(spnego.SPNEGOKRB5Authenticate(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		admitted.Add(1)
 		w.WriteHeader(http.StatusServiceUnavailable)
-	}), keys))
+	}), keys, acceptor.DecodePAC(false))) // MIT's PAC lacks the part that only Windows writes
 	defer server.Close()
 	// The acceptor refuses a token that it has seen before.
 	c := config.Executor{

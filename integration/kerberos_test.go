@@ -66,7 +66,6 @@ func TestKerberosLoginOutlivesItsTickets(t *testing.T) {
 	t.Parallel()
 	const life = 8 * time.Second
 	outlive := func(t *testing.T, settings kerberos.Settings, meanwhile func()) {
-		t.Parallel()
 		login := kerberos.New(settings)
 		for started := time.Now(); time.Since(started) < 2*life; time.Sleep(life / 8) {
 			meanwhile()
@@ -76,13 +75,16 @@ func TestKerberosLoginOutlivesItsTickets(t *testing.T) {
 		}
 	}
 	t.Run("a keytab whose keys are replaced", func(t *testing.T) {
+		t.Parallel()
 		u := newKerberosUser(t, "-maxlife", life.String())
 		outlive(t, u.Settings, func() { u.run("STATVET_LAB_KDC_ADD", u.Principal, u.Keytab) })
 	})
 	t.Run("a renewable ticket in a cache", func(t *testing.T) {
+		t.Parallel()
 		outlive(t, newKerberosUser(t).kinit("-l", life.String(), "-r", "1h"), func() {})
 	})
 	t.Run("a cache that kinit refills", func(t *testing.T) {
+		t.Parallel()
 		u := newKerberosUser(t, "-allow_renewable", "+requires_preauth", "-maxlife", life.String())
 		outlive(t, u.kinit(), func() { u.kinit() })
 	})

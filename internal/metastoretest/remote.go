@@ -71,7 +71,7 @@ func (r *Remote) Create(ctx context.Context, table Table) error {
 	for _, p := range table.Partitions {
 		name, record := table.partitionName(&p), table.partitionRecord(&p)
 		record.CatName = r.catalog
-		_, err := r.API().AddPartition(ctx, record)
+		_, err := r.API().AddPartitionsReq(ctx, &hms.AddPartitionsRequest{CatName: r.catalog, DbName: table.Database, TblName: table.Name, Parts: []*hms.Partition{record}})
 		if objects := table.statsRecords(p.ColumnStats); err == nil && len(objects) > 0 {
 			_, err = r.API().UpdatePartitionColumnStatistics(ctx, r.statsUpdate(&table, &name, objects))
 		}
