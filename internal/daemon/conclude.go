@@ -90,7 +90,7 @@ func (r *jobRun) fail(ctx context.Context, reason string) error {
 // against the table: the first sweep that can audit it queues another if need be.
 func (r *jobRun) stall(ctx context.Context, reason string) error {
 	return r.change(ctx, func(_ context.Context, tx *state.Tx, job *state.Job) error {
-		if job.Ran {
+		if job.Unfinished = 0; job.Ran {
 			reason = fmt.Sprintf("the statements ran, but %s", reason)
 		}
 		if job.Stalls++; job.Stalls < maxStalls {

@@ -187,3 +187,25 @@ func TestATaskThatKeepsKillingTheDaemonIsGivenUp(t *testing.T) {
 		t.Errorf("got %+v", card)
 	}
 }
+
+func TestOnlyDeathsInItsAuditEndAJob(t *testing.T) {
+	r := newRig(t)
+	r.critical("killed")
+	r.critical("deadly")
+	r.start()
+	r.stop()
+	r.open("sources:" + r.source("prod", withExecutor))
+	for name, unfinished := range map[string]int{"killed": 0, "deadly": maxCrashes} {
+		var job *state.Job
+		r.must(r.store.Update(t.Context(), func(ctx context.Context, tx *state.Tx) (err error) {
+			if job, err = tx.OpenJob(ctx, key(name)); err != nil {
+				return err
+			}
+			job.State, job.Admitted, job.Attempts, job.Unfinished = fleet.Running, true, 1, unfinished
+			return tx.SaveJob(ctx, job)
+		}))
+		r.must(r.handle(t.Context(), state.Run{Task: state.Task{Type: state.Analyze, Source: "prod", ID: job.ID}, TaskID: job.TaskID, Crashes: 100}))
+	}
+	r.wantJob("killed", fleet.Succeeded, "")
+	r.wantJob("deadly", fleet.Failed, "may lack memory")
+}

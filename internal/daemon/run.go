@@ -59,8 +59,8 @@ func (r *jobRun) take(ctx context.Context, run state.Run) error {
 		case err != nil:
 		case job.Cancelled:
 			err = r.endAndHold(ctx, tx, job, fleet.Cancelled, errCancelled.Error())
-		case run.Crashes >= maxCrashes:
-			err = r.endAndHold(ctx, tx, job, fleet.Failed, fmt.Sprintf("the daemon died %d times while it ran", run.Crashes))
+		case job.Unfinished >= maxCrashes:
+			err = r.endAndHold(ctx, tx, job, fleet.Failed, fmt.Sprintf("the daemon died during each of %d audits of the table; it may lack memory", job.Unfinished))
 		default:
 			r.job, r.crashed = job, job.State == fleet.Running
 			job.State, job.Reason = fleet.Running, ""
@@ -117,6 +117,10 @@ type step func(ctx context.Context, tx *state.Tx, table *state.Table, job *state
 
 // afterAudit audits the job's table, and takes the step if the audit was conclusive.
 func (r *jobRun) afterAudit(ctx context.Context, next step) error {
+	// Only a death in the audit counts against a job: statements run elsewhere.
+	if err := r.change(ctx, func(_ context.Context, _ *state.Tx, job *state.Job) error { job.Unfinished++; return nil }); err != nil {
+		return err
+	}
 	var unclear error
 	err := r.inspect(ctx, r.src, r.job.Key, inspection{patient: true, then: func(ctx context.Context, tx *state.Tx, table *state.Table) error {
 		if !conclusive(table.Card) {
@@ -124,7 +128,7 @@ func (r *jobRun) afterAudit(ctx context.Context, next step) error {
 			return nil
 		}
 		return r.changeIn(ctx, tx, func(job *state.Job) error {
-			job.Stalls = 0
+			job.Stalls, job.Unfinished = 0, 0
 			return next(ctx, tx, table, job)
 		})
 	}})

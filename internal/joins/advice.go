@@ -40,6 +40,10 @@ func (d *doctor) advice() []Advice {
 			list[i].Stance = Consider
 		}
 		cured = cured || list[i].Stance == Do
+		// Spark passes over a hint that names a table behind its alias, and plans show no aliases.
+		if list[i].Remedy == HintQuery && len(list[i].SQL) > 0 {
+			list[i].Message += " If the query gives the table an alias, write that in the hint."
+		}
 	}
 	return list
 }

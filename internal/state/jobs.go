@@ -45,6 +45,8 @@ type Job struct {
 	// Faults counts statements that failed, and Stalls audits that did.
 	Faults int `json:"faults"`
 	Stalls int `json:"stalls"`
+	// Unfinished counts the audits in a row that began and never ended.
+	Unfinished int `json:"unfinished,omitempty"`
 }
 
 // Cost returns the bytes that the job's next turn scans.
