@@ -82,6 +82,9 @@ func TestMemoryMatchesSpark(t *testing.T) {
 				if budget != "0" && filepath.Base(folder) == "large_duckdb" && miss(m.RowBytes, table.rowBytes) > 0.02 {
 					t.Errorf("budget %s: the large table is off by more than 2%%", budget)
 				}
+				if factor := float64(m.RowBytes.Value) / float64(table.rowBytes); factor > 3 || factor < 1.0/3 {
+					t.Errorf("budget %s: %s is off by a factor of %.2f", budget, filepath.Base(folder), factor)
+				}
 				all++
 				if m.RowBytesLow.Value <= table.rowBytes && table.rowBytes <= m.RowBytesHigh.Value {
 					bounded++

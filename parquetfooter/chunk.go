@@ -143,6 +143,7 @@ func (d *Decoder) statistics(chunk *Chunk, format *valueFormat) {
 			d.skip(t)
 		}
 	}
+	chunk.MinLength, chunk.MaxLength = int32(max(len(lo), len(signedLo))), int32(max(len(hi), len(signedHi)))
 	if (lo == nil || hi == nil) && format.order == signedOrder {
 		lo, hi = signedLo, signedHi
 	}

@@ -52,6 +52,7 @@ func referenceChunk(c *parquet.ColumnChunk) Chunk {
 	}
 	if s := m.Statistics; s != nil {
 		want.Nulls, want.Distinct = optOf(s.NullCount), optOf(s.DistinctCount)
+		want.MinLength, want.MaxLength = int32(max(len(s.Min), len(s.MinValue))), int32(max(len(s.Max), len(s.MaxValue)))
 		if want.Min, want.Max = s.MinValue, s.MaxValue; want.Min == nil || want.Max == nil {
 			want.Min, want.Max = s.Min, s.Max
 		}

@@ -51,6 +51,9 @@ type Chunk struct {
 	// Min and Max are plain-encoded, and nil unless the writer's sort order can be
 	// trusted. Writers may shorten those of byte arrays.
 	Min, Max []byte
+	// MinLength and MaxLength are the lengths of the stored bounds, trusted or not:
+	// in any order, they are values of the column.
+	MinLength, MaxLength int32
 
 	// UnencodedBytes is the summed length of a byte array column's values. It and
 	// the two level histograms come from SizeStatistics.

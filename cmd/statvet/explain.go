@@ -95,7 +95,12 @@ func (c *explainCommand) run(ctx context.Context, name string, stdin io.Reader) 
 	if err != nil {
 		return err
 	}
-	if err := explainPublish(c.process, &c.output, r, c.audit.quiet); err != nil {
+	if c.output.format == "json" {
+		err = c.output.stream(c.process, c.audit.quiet, r.WriteJSON)
+	} else {
+		err = c.output.write(c.process, r.Text(), c.audit.quiet)
+	}
+	if err != nil {
 		return err
 	}
 	for _, warning := range r.Warnings {
@@ -129,15 +134,4 @@ func explainRead[T any](ctx context.Context, store stats.Storage, name string, s
 		return result, &exitError{exitUsage, err}
 	}
 	return result, &exitError{exitIncomplete, err}
-}
-
-func explainPublish(p *process, output *joinOutput, result interface{ Text() string }, quiet bool) error {
-	if output.format != "json" {
-		return output.write(p, result.Text(), quiet)
-	}
-	content, err := joinJSON(result)
-	if err != nil {
-		return &exitError{exitIncomplete, err}
-	}
-	return output.write(p, content, quiet)
 }

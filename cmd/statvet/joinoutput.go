@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,10 +48,17 @@ func (o *joinOutput) check() error {
 }
 
 func (o *joinOutput) write(p *process, content string, quiet bool) error {
+	return o.stream(p, quiet, func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	})
+}
+
+func (o *joinOutput) stream(p *process, quiet bool, render func(io.Writer) error) error {
 	var err error
 	if !o.toFile() {
-		_, err = io.WriteString(p.stdout, content)
-	} else if err = os.WriteFile(o.path, []byte(content), 0o666); err == nil && !quiet {
+		err = render(p.stdout)
+	} else if err = report.WriteFileWith(o.path, render); err == nil && !quiet {
 		p.note("wrote %s", o.path)
 	}
 	if err != nil && !errors.Is(err, syscall.EPIPE) {

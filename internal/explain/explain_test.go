@@ -2,9 +2,13 @@ package explain_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"statvet/internal/demo"
 	"statvet/internal/eventlog"
@@ -53,6 +57,19 @@ func TestOneQueryOfALog(t *testing.T) {
 	r := run(t, eventlogtest.Sample(t, "spark41"), explain.Options{Queries: []int64{13, 999}})
 	if len(r.Joins) != 1 || r.Joins[0].Strategy != joins.SortMerge || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "999") {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestStreamedJSONIsThatOfTheWholeReport(t *testing.T) {
+	for _, queries := range [][]int64{nil, {13}, {999}} {
+		r := run(t, eventlogtest.Sample(t, "spark41"), explain.Options{Queries: queries})
+		var got, want bytes.Buffer
+		whole := json.NewEncoder(&want)
+		whole.SetEscapeHTML(false)
+		whole.SetIndent("", "  ")
+		if err := errors.Join(r.WriteJSON(&got), whole.Encode(r)); err != nil || got.String() != want.String() {
+			t.Errorf("%v: %v\n%s", queries, err, cmp.Diff(want.String(), got.String()))
+		}
 	}
 }
 

@@ -107,7 +107,7 @@ func (t *term) lengthPrior(chunk *parquetfooter.Chunk, values span) prior {
 	stored := max(size-lengthPrefixBytes*values.mid, 0)
 	p := prior{stratum: plain, decoded: stored, firm: stored, units: values.mid, doubt: values.mid + size/200}
 	// Levels take under 2 bytes each. Headers may repeat two values for each page.
-	overhead := 2*float64(chunk.Values) + size/50 + float64(2*(len(chunk.Min)+len(chunk.Max))) + 128
+	overhead := 2*float64(chunk.Values) + size/50 + float64(2*(chunk.MinLength+chunk.MaxLength)) + 128
 	p.row = span{max(stored-overhead, 0), stored, max(size-lengthPrefixBytes*values.low, 0)}
 	if chunk.Encodings&(dictionaryEncodings|deltaEncodings) == 0 {
 		return p
@@ -158,9 +158,9 @@ func guessLength(chunk *parquetfooter.Chunk, values float64) (guess, longest flo
 		bytes = min(bytes, 2*float64(stored)*float64(chunk.UncompressedBytes)/float64(chunk.CompressedBytes))
 	}
 	guess = max(bytes/entries-lengthPrefixBytes, 0)
-	truncated := len(chunk.Min) >= truncatedBound && len(chunk.Min) == len(chunk.Max)
-	if len(chunk.Max) > 0 && !truncated {
-		guess = float64(len(chunk.Min)+len(chunk.Max)) / 2
+	truncated := chunk.MinLength >= truncatedBound && chunk.MinLength == chunk.MaxLength
+	if chunk.MaxLength > 0 && !truncated {
+		guess = float64(chunk.MinLength+chunk.MaxLength) / 2
 	}
 	return guess, min(float64(chunk.UncompressedBytes), max(64*guess, 4096))
 }
@@ -172,7 +172,7 @@ func expectedPadding(chunk *parquetfooter.Chunk, mean float64, s stratum) float6
 	if !(mean > 0) {
 		return 0
 	}
-	shortest, longest := float64(min(len(chunk.Min), len(chunk.Max))), float64(max(len(chunk.Min), len(chunk.Max)))
+	shortest, longest := float64(min(chunk.MinLength, chunk.MaxLength)), float64(max(chunk.MinLength, chunk.MaxLength))
 	if s != sized && shortest == longest && math.Abs(mean-longest) < 0.5 {
 		mean = longest
 	}
