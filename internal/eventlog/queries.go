@@ -140,6 +140,10 @@ func (r *reader) release(x *execution) {
 	if x.initial != nil {
 		x.Plan.Physical.Initial = x.node(x.initial)
 	}
+	if err := x.Plan.CheckSize(); err != nil {
+		r.warn("passed over query %d: %v", x.ID, err)
+		return
+	}
 	query := x.Query
 	r.visit(&query)
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -130,6 +131,26 @@ func (p *Plan) Unread() []string {
 	return names
 }
 
+// maxJoins bounds one plan, in which each join lists all the tables beneath it. The
+// largest query of TPC-DS has under 40.
+const maxJoins = 1000
+
+// CheckSize fails for a plan with more joins than Joins should be asked for.
+func (p *Plan) CheckSize() error {
+	for _, initial := range []bool{false, true} {
+		count := 0
+		walk(p.Physical, initial, func(n *Node, _ []*Node) {
+			if isStrategy(n.Name) {
+				count++
+			}
+		})
+		if count > maxJoins {
+			return fmt.Errorf("a plan has %d joins, and the limit is %d", count, maxJoins)
+		}
+	}
+	return nil
+}
+
 func joinsOf(root *Node, initial bool) []*Join {
 	var found []*Join
 	walk(root, initial, func(n *Node, above []*Node) {
@@ -165,7 +186,7 @@ func readJoin(n *Node) *Join {
 	for _, argument := range arguments {
 		kind, err := joins.ParseType(argument)
 		switch {
-		case argument[0] == '[' && len(keys) < 2:
+		case strings.HasPrefix(argument, "[") && len(keys) < 2:
 			items, _ := list(argument)
 			keys = append(keys, items)
 		case argument == "BuildLeft", argument == "BuildRight":

@@ -144,6 +144,13 @@ func TestATextWithoutAPlanNamesTheCause(t *testing.T) {
 	}
 }
 
+func TestAPlanWithTooManyJoinsIsRefused(t *testing.T) {
+	text := "== Physical Plan ==\nUnion\n" + strings.Repeat(":- CartesianProduct\n", 1001)
+	if _, err := plan.Parse(text); err == nil || !strings.Contains(err.Error(), "1001 joins, and the limit is 1000") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, r := range recordings("spark41") {
 		f.Add(r.Text["cost"])

@@ -39,6 +39,11 @@ func Parse(text string) ([]*Plan, error) {
 	if len(plans) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNoPlan, whyNone(text))
 	}
+	for _, p := range plans {
+		if err := p.CheckSize(); err != nil {
+			return nil, fmt.Errorf("line %d: %w", p.Line, err)
+		}
+	}
 	return plans, nil
 }
 
