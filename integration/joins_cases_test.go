@@ -51,7 +51,8 @@ func joinsDraw(random *rand.Rand) joinsCase {
 	}
 	if _, by, _ := strings.Cut(c.left.clauses, "("); buckets && random.IntN(3) > 0 {
 		c.on = nil
-		for key := range strings.SplitSeq(by[:strings.Index(by, ")")], ", ") {
+		by, _, _ = strings.Cut(by, ")")
+		for key := range strings.SplitSeq(by, ", ") {
 			c.on = append(c.on, key+"="+key)
 		}
 	}

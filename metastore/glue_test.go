@@ -62,7 +62,7 @@ func glueColumnsOf(n int) []stats.Column {
 
 func TestGlueTargets(t *testing.T) {
 	for target, valid := range map[string]bool{
-		"glue://eu-west-1": true, " GLUE://us-gov-west-1/123456789012/\n": true, "glue://us-east-1/123456789012:s3tablescatalog/b": true,
+		"glue://eu-west-1": true, "\tGLUE://us-gov-west-1/123456789012/\n": true, "glue://us-east-1/123456789012:s3tablescatalog/b": true,
 		"glue://": false, "glue://123456789012": false, "glue://eu-west-1/sales": false, "glue://u:p@eu-west-1": false, "glue://eu-west-1.example.com": false,
 	} {
 		if err := CheckGlue(target); (err == nil) != valid {

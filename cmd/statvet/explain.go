@@ -113,11 +113,12 @@ func (c *explainCommand) run(ctx context.Context, name string, stdin io.Reader) 
 // error of usage, and one that cannot be read is not.
 func explainRead[T any](ctx context.Context, store stats.Storage, name string, stdin io.Reader, read func(*eventlog.Input) (T, error)) (result T, err error) {
 	var in *eventlog.Input
-	if name == "-" {
+	switch {
+	case name == "-":
 		in, name = eventlog.FromStream(stdin), "standard input"
-	} else if strings.Contains(name, "Plan ==") {
+	case strings.Contains(name, "Plan =="):
 		return result, errors.New("give the plan in a file or on standard input, not as an argument")
-	} else {
+	default:
 		in, err = eventlog.Open(ctx, store, name)
 	}
 	if err == nil {

@@ -45,9 +45,10 @@ func list(text string) (items []string, rest string) {
 	}
 	depth := 0
 	for i := start; i < len(text); i++ {
-		if text[i] == '[' {
+		switch text[i] {
+		case '[':
 			depth++
-		} else if text[i] == ']' {
+		case ']':
 			if depth--; depth == 0 {
 				return split(text[start+1:i], ","), text[i+1:]
 			}

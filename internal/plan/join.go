@@ -131,8 +131,7 @@ func (p *Plan) Unread() []string {
 	return names
 }
 
-// maxJoins bounds one plan, in which each join lists all the tables beneath it. The
-// largest query of TPC-DS has under 40.
+// maxJoins bounds one plan, in which each join lists all the tables beneath it.
 const maxJoins = 1000
 
 // CheckSize fails for a plan with more joins than Joins should be asked for.

@@ -20,11 +20,12 @@ func (c *Conf) PlanLogged(facts Facts) stats.Planner {
 		now.Basis = "the size of the live files"
 	}
 	fresh := now
-	if table.Format == stats.FormatHudi {
+	switch {
+	case table.Format == stats.FormatHudi:
 		fresh = c.freshHudi(facts, now)
-	} else if source != "" {
+	case source != "":
 		fresh = c.unclaimed(facts)
-	} else if table.Log.DeletedRows.Value > 0 {
+	case table.Log.DeletedRows.Value > 0:
 		fresh.Bytes = stats.Some(scale(purgedBytes(facts.Inventory), c.CompressionFactor))
 	}
 	verdict := func(size Size) stats.Opt[bool] {

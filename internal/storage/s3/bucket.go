@@ -93,9 +93,9 @@ func (b *bucket) Read(ctx context.Context, key string, p []byte, offset int64) (
 }
 
 // responseOf returns the refusal behind an error, or nil if the server sent none.
-func responseOf(err error) *http.Response {
+func responseOf(err error) *smithyhttp.Response {
 	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.HTTPStatusCode() >= http.StatusMultipleChoices {
-		return failed.Response.Response
+		return failed.Response
 	}
 	return nil
 }
