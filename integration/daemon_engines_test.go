@@ -158,3 +158,31 @@ func TestDaemonRepairsFirstAndAnalyzesWhatIsLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestDaemonRepairsForTrinoAndKeepsItsJournalInTheStore(t *testing.T) {
+	t.Parallel()
+	daemonStores(t, func(t *testing.T, state string) {
+		db, trino := lab.Database(t), lab.Trino434(t)
+		trino.SQL("CREATE TABLE " + db + ".dim WITH (format = 'PARQUET') AS SELECT CAST(id AS bigint) AS id FROM UNNEST(sequence(0, 99)) AS ids (id)")
+		daemonStage(t, db, "dim", "SELECT id FROM range(100, 5000)")()
+		rows := func() string { return trino.SQL("SHOW STATS FOR " + db + ".dim")[1][4] }
+		before := rows()
+		p := daemonStart(t, daemonConfig(t, state,
+			fmt.Sprintf(`sources: [{name: lab, target: %q, tables: ["%s.*"], engine: trino, analyze: {repair: true}}]`, lab.Metastore(t), db)))
+		daemonAwait(t, "the ANALYZE that is left waits for an executor", daemonPatience, func() bool {
+			jobs := p.jobs()
+			return len(jobs) == 1 && strings.Contains(jobs[0].Reason, "no executor") && strings.Contains(jobs[0].Reason, "repair from footers wrote")
+		})
+		if repaired, _ := strconv.ParseFloat(rows(), 64); repaired != 5000 {
+			t.Errorf("Trino believes %v rows", repaired)
+		}
+		p.signal(syscall.SIGTERM)
+
+		if !strings.HasPrefix(state, "postgres") {
+			state += ".repairs"
+		}
+		if undo := lab.Run(t, "repair", "--undo", "--journal", state); undo.ExitCode != 0 || rows() != before {
+			t.Errorf("after the undo Trino believes %s rows, and before the repair %s\n%s", rows(), before, undo.Stderr)
+		}
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"statvet/internal/fleet"
+	"statvet/internal/usage"
 	"statvet/internal/webtest"
 	"statvet/stats"
 )
@@ -26,6 +27,20 @@ func TestNamesStayTextOnEveryPage(t *testing.T) {
 			t.Errorf("%s: headers %v", path, got.header)
 		}
 	}
+}
+
+func TestEvidenceFromEventLogsIsShownAsText(t *testing.T) {
+	s := open(t)
+	s.send("GET /table?table=sales.orders").want(200).lacks(`id="evidence"`)
+	s.Edit(func(f *webtest.Fleet) {
+		seen := usage.Sighting{Time: f.Tables[0].AuditedAt, Application: webtest.Awkward}
+		f.Sources[0].EventLogError, f.Tables[0].Evidence = webtest.Awkward, &usage.Table{
+			Joins: 1200, Keys: map[string]int64{webtest.Awkward: 1100},
+			Count: &usage.Count{Sighting: seen, Rows: 5000}, Broadcast: &usage.Broadcast{Sighting: seen, Bytes: 64 << 20},
+		}
+	})
+	s.send("GET /table?table=sales.orders").want(200, "1,200", "(1,100)", "5,000 rows", "64.0 MiB in memory", "&lt;img src=x").lacks("<img src=x")
+	s.send("GET /sources").want(200, "could not read every event log", "&lt;img src=x").lacks("<img src=x")
 }
 
 func TestStatementWithControlCharactersIsNotOfferedForCopying(t *testing.T) {
